@@ -1,0 +1,16 @@
+import { cpus } from "node:os";
+import { Sandbox } from "../sandbox/sandbox";
+import { runProgram } from "../stacks/config/errors";
+import { HEADER } from "./measure";
+import { benchSynth } from "./synth";
+
+const SUITES = { synth: benchSynth };
+
+void runProgram(async () => {
+  const wanted = process.argv.slice(2);
+  const suites = Object.entries(SUITES).filter(([name]) => !wanted.length || wanted.includes(name));
+  if (suites.length === 0) throw new Error(`The suites are ${Object.keys(SUITES).join(", ")}.`);
+  console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
+  console.log(HEADER);
+  for (const [, suite] of suites) await Sandbox.run(suite);
+});

@@ -1,0 +1,56 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { JsonApi } from "./json-api";
+import type { Reply } from "./json-api";
+
+/** What a holder finds in Vault. A hand edit may have left anything. */
+export type VaultEntry = Partial<
+  Record<"kubeconfig" | "token" | "server" | "ca_data" | "username" | "expires_at", string>
+>;
+
+export interface VaultSettings {
+  readonly address?: string;
+  readonly namespace?: string;
+  readonly mount: string;
+}
+
+/** A KV version 2 mount, reached with the environment that Vault's own clients read. */
+export class VaultClient {
+  readonly api: JsonApi;
+  private readonly mount: string;
+
+  constructor(settings: VaultSettings, env: NodeJS.ProcessEnv = process.env) {
+    const address = settings.address ?? env.VAULT_ADDR;
+    if (!address) throw new Error("Vault's address is unknown; set vault.address or VAULT_ADDR");
+    const tokenFile = join(env.HOME ?? homedir(), ".vault-token");
+    const token = env.VAULT_TOKEN ?? (existsSync(tokenFile) && readFileSync(tokenFile, "utf8"));
+    if (!token) throw new Error("there is no Vault token; set VAULT_TOKEN, or run vault login");
+    const namespace = settings.namespace ?? env.VAULT_NAMESPACE;
+    this.mount = settings.mount;
+    this.api = new JsonApi(
+      address,
+      { ca: env.VAULT_CACERT ? readFileSync(env.VAULT_CACERT) : undefined },
+      { "x-vault-token": token.trim(), ...(namespace && { "x-vault-namespace": namespace }) },
+    );
+  }
+
+  /** The entry's newest version, or nothing when it is missing or deleted. */
+  async read(path: string): Promise<VaultEntry | undefined> {
+    const reply = await this.call<{ data: { data: VaultEntry } }>("GET", "data", path);
+    return reply.status === 404 ? undefined : reply.body.data.data;
+  }
+
+  /** Deletes every version of the entry. */
+  async purge(path: string): Promise<void> {
+    await this.call("DELETE", "metadata", path);
+  }
+
+  private async call<T>(method: string, section: string, path: string): Promise<Reply<T>> {
+    const url = `/v1/${this.mount}/${section}/${path.slice(this.mount.length + 1)}`;
+    const reply = await this.api.request<T>(method, encodeURI(url));
+    if (reply.status < 300 || reply.status === 404) return reply;
+    const remedy = reply.status === 403 ? "check the token's policy" : "check that it is unsealed";
+    throw new Error(`Vault answered ${reply.status} for ${path}; ${remedy}`);
+  }
+}

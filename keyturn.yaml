@@ -1,0 +1,29 @@
+# An example of every kind of stack. docs/reference.md lists every key.
+# No secret belongs here: each provider takes credentials from its usual environment.
+name: acme # the accounts live in the namespace acme-access
+
+vault:
+  address: https://vault.example.com # default: VAULT_ADDR
+  mount: secret
+
+clusters:
+  shop:
+    ovh: # the stack shop-cluster
+      serviceName: 0123456789abcdef0123456789abcdef
+      region: GRA11 # or kubeId, for a cluster that exists
+      nodePools:
+        main: { flavor: b3-8, minNodes: 1, maxNodes: 3 }
+    access: # the stack shop-access, which fills secret/ovh/retail/req-1042/<user>
+      cloudAccount: retail
+      requesterId: req-1042
+      createNamespaces: [shop]
+      admin: { username: renewer, version: 1 }
+      users:
+        # Raise a version and deploy: that token dies, and Vault gets a new one.
+        alice: { clusterRole: edit, namespaces: [shop], version: 1 }
+        # With overlap, the old token works until the raise after that.
+        ci: { clusterRole: edit, namespaces: [shop], rotation: overlap }
+        audit: { clusterRole: view, clusterWide: true }
+        logs:
+          namespaces: [shop]
+          rules: [{ apiGroups: [""], resources: [pods, pods/log], verbs: [get, list] }]

@@ -1,0 +1,79 @@
+import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
+import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
+import type { ITerraformDependable, TerraformProvider } from "cdktf";
+import { Construct } from "constructs";
+import { addressOf, expr } from "../core/expression";
+import type { Expression } from "../core/expression";
+import { MANAGED_BY } from "../kubernetes/names";
+import { RotationAnchor } from "../rotation/rotation-anchor";
+import type { Generation } from "./layout";
+
+export const VERSION_ANNOTATION = "keyturn.dev/version";
+export const ISSUED_ANNOTATION = "keyturn.dev/issued-at";
+
+export interface AccountProps extends Generation {
+  readonly namespace: string;
+  readonly provider?: TerraformProvider;
+  readonly dependsOn: ITerraformDependable[];
+}
+
+/** One version of a ServiceAccount. Replacing it kills every token that was ever issued for it. */
+export class Account extends Construct {
+  readonly anchor: RotationAnchor;
+  readonly serviceAccount: ServiceAccountV1;
+  readonly uid: Expression;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: AccountProps,
+  ) {
+    super(scope, id);
+    this.anchor = new RotationAnchor(this, "Anchor", { version: props.version });
+    this.serviceAccount = new ServiceAccountV1(this, "Account", {
+      provider: props.provider,
+      dependsOn: props.dependsOn,
+      automountServiceAccountToken: false,
+      metadata: {
+        name: props.accountName,
+        namespace: props.namespace,
+        // Kubernetes only stores this beside a name, but a change of it forces replacement. So the
+        // account keeps its name, and still cannot lose a rotation as a trigger can.
+        generateName: `keyturn-${this.anchor.suffix}-`,
+        labels: MANAGED_BY,
+        annotations: {
+          [VERSION_ANNOTATION]: this.anchor.version,
+          [ISSUED_ANNOTATION]: expr`timestamp()`.toString(),
+        },
+      },
+      lifecycle: { ignoreChanges: [`metadata[0].annotations["${ISSUED_ANNOTATION}"]`] },
+    });
+    this.anchor.guard(this.serviceAccount);
+    this.uid = expr`${this.serviceAccount}.metadata[0].uid`;
+  }
+
+  /** Adds a Secret that Kubernetes fills with a token that never expires, and returns the token. */
+  addTokenSecret(): Expression {
+    const { accountName, namespace, provider } = this.props;
+    const stem = accountName.replaceAll(".", "-").slice(0, 36);
+    const secret = new SecretV1(this, "Token", {
+      provider,
+      type: "kubernetes.io/service-account-token",
+      metadata: {
+        // A fresh name each time: the same name would yield the same token, and a Secret left by a
+        // killed apply would block the next one.
+        generateName: `${stem}-token-${this.anchor.suffix}-`,
+        namespace,
+        labels: MANAGED_BY,
+        annotations: {
+          "kubernetes.io/service-account.name": accountName,
+          // Without it the token controller may take this Secret for the deleted account's.
+          "kubernetes.io/service-account.uid": this.uid.toString(),
+        },
+      },
+      lifecycle: { replaceTriggeredBy: [`${addressOf(this.serviceAccount)}.metadata[0].uid`] },
+    });
+    this.anchor.guard(secret);
+    return expr`${secret}.data["token"]`;
+  }
+}

@@ -1,0 +1,57 @@
+import type { AccessSettings, UserSettings } from "./schema";
+
+/** Where things are in Kubernetes and in Vault: the part that other systems depend on. */
+
+/** The last segment of the management account's Vault path, whatever its username. */
+export const ADMIN = "admin";
+
+/** A user, or the management account in the shape of one. */
+export interface Holder extends UserSettings {
+  /** The name in the file and the last segment of the Vault path. */
+  readonly key: string;
+  readonly username: string;
+}
+
+/** One ServiceAccount of a holder. */
+export interface Generation {
+  /** Part of the Terraform address. Overlapping versions take turns in the two slots. */
+  readonly slot: "A" | "B";
+  readonly version: number;
+  readonly accountName: string;
+}
+
+export function accessNamespace(name: string): string {
+  return `${name}-access`;
+}
+
+/** The Vault path above the entries, without the mount. */
+export function vaultFolder(access: {
+  provider: string;
+  cloudAccount: string;
+  requesterId: string;
+}): string {
+  return `${access.provider}/${access.cloudAccount}/${access.requesterId}`;
+}
+
+export function holdersOf({ users, admin }: Pick<AccessSettings, "users" | "admin">): Holder[] {
+  const holders = Object.entries(users).map(([key, user]) => ({ ...user, key, username: key }));
+  const rights = { clusterRole: "cluster-admin", clusterWide: true, rotation: "revoke" } as const;
+  return admin ? [...holders, { ...admin, ...rights, key: ADMIN }] : holders;
+}
+
+/** The holder's accounts, the delivered one first. */
+export function generationsOf(holder: Holder): [Generation, ...Generation[]] {
+  const { username, version } = holder;
+  if (holder.rotation === "revoke") return [{ slot: "A", version, accountName: username }];
+  const at = (number: number): Generation => ({
+    slot: number % 2 === 1 ? "A" : "B",
+    version: number,
+    accountName: `${username}-v${number}`,
+  });
+  return version === 1 ? [at(1)] : [at(version), at(version - 1)];
+}
+
+/** The overlapping user who would, at some version, get an account of this name. */
+export function overlapOwnerOf(accountName: string): string | undefined {
+  return /^(.+)-v[1-9]\d*$/.exec(accountName)?.[1];
+}

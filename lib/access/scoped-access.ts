@@ -1,0 +1,64 @@
+import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
+import { Construct } from "constructs";
+import { expr } from "../core/expression";
+import { parseProps } from "../core/validation";
+import { MANAGED_BY } from "../kubernetes/names";
+import { Credential } from "./credential";
+import { accessNamespace, ADMIN, holdersOf, vaultFolder } from "./layout";
+import type { ScopedAccessProps } from "./props";
+import { scopedAccessSchema } from "./schema";
+import { UserNamespaces } from "./user-namespaces";
+
+/** ServiceAccounts with scoped rights, whose kubeconfigs are delivered to Vault. */
+export class ScopedAccess extends Construct {
+  /** The namespace that holds the accounts and their tokens. */
+  readonly namespace: string;
+
+  /** Each user's Vault path, mount included. The management account's is not among them. */
+  readonly vaultPaths: Record<string, string>;
+
+  /** The resources of each user, and of the management account under `admin`. */
+  readonly credentials: ReadonlyMap<string, Credential>;
+
+  constructor(scope: Construct, id: string, props: ScopedAccessProps) {
+    super(scope, id);
+    const { providers = {}, dependsOn, ...rest } = props;
+    const settings = parseProps(this, scopedAccessSchema, rest);
+    const holders = holdersOf(settings);
+
+    this.namespace = accessNamespace(settings.name);
+    const home = new NamespaceV1(this, "Namespace", {
+      provider: providers.kubernetes,
+      dependsOn,
+      metadata: { name: this.namespace, labels: MANAGED_BY },
+    });
+    const userNamespaces = new UserNamespaces(this, "Namespaces", {
+      used: holders.flatMap((holder) => holder.namespaces ?? []),
+      create: settings.createNamespaces,
+      deleteCreated: settings.deleteNamespaces,
+      accessNamespace: expr`${home}.metadata[0].name`.toString(),
+      providers,
+      dependsOn,
+    });
+
+    const shared = {
+      cluster: { name: vaultFolder(settings), server: settings.server, caData: settings.caData },
+      mount: settings.mount,
+      namespace: this.namespace,
+      namespaceGate: (name: string) =>
+        name === this.namespace ? [home] : userNamespaces.gate(name),
+      providers,
+    };
+    this.credentials = new Map(
+      holders.map((holder) => [
+        holder.key,
+        new Credential(this, `user-${holder.key}`, { ...shared, holder }),
+      ]),
+    );
+    this.vaultPaths = Object.fromEntries(
+      [...this.credentials]
+        .filter(([key]) => key !== ADMIN)
+        .map(([key, credential]) => [key, credential.vaultPath]),
+    );
+  }
+}

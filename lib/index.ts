@@ -1,0 +1,11 @@
+export { ScopedAccess } from "./access/scoped-access";
+export type { AccessAdmin, AccessUser, ScopedAccessProps } from "./access/props";
+export { literal, toJson, toYaml } from "./core/expression";
+export type { PolicyRule } from "./kubernetes/rbac";
+export { OvhProvider } from "./ovh/bindings";
+export type { OvhProviderProps } from "./ovh/bindings";
+export { OvhCluster } from "./ovh/ovh-cluster";
+export type { OvhConnection } from "./ovh/ovh-cluster";
+export type { OvhClusterProps, OvhNodePool, OvhPrivateNetwork, OvhTaint } from "./ovh/props";
+export { RotationAnchor } from "./rotation/rotation-anchor";
+export type { RotationAnchorProps, Version } from "./rotation/rotation-anchor";

@@ -1,0 +1,152 @@
+import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { JsonApi } from "../../cli/clients/json-api";
+import type { Reply } from "../../cli/clients/json-api";
+import { freePort, LOOPBACK } from "../ports";
+import type { Processes } from "../processes";
+
+export interface KubernetesOptions {
+  /** Further flags for kube-apiserver. */
+  readonly flags?: string[];
+}
+
+function flags(values: Record<string, string | number | boolean>): string[] {
+  return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
+}
+
+/** A kubeconfig with one context, `sandbox`. */
+export function kubeconfigFor(cluster: object, user: object): string {
+  const name = "sandbox";
+  return JSON.stringify({
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name, cluster }],
+    users: [{ name, user }],
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    "current-context": name,
+  });
+}
+
+async function startEtcd(processes: Processes, dir: string): Promise<string> {
+  const url = `http://${LOOPBACK}:${await freePort()}`;
+  const peer = `http://${LOOPBACK}:${await freePort()}`;
+  await processes.start({
+    command: [
+      "etcd",
+      ...flags({
+        "data-dir": join(dir, "etcd"),
+        "listen-client-urls": url,
+        "advertise-client-urls": url,
+        "listen-peer-urls": peer,
+        "initial-advertise-peer-urls": peer,
+        "initial-cluster": `default=${peer}`,
+        "unsafe-no-fsync": true,
+      }),
+    ],
+    ready: () => new JsonApi(url).request("GET", "/health"),
+  });
+  return url;
+}
+
+/** A real control plane with no nodes: etcd, kube-apiserver and kube-controller-manager. */
+export class Kubernetes {
+  /** The path of the administrator's kubeconfig. */
+  readonly kubeconfig: string;
+  private readonly adminToken = randomUUID();
+  private readonly caFile: string;
+  private api?: JsonApi;
+
+  private constructor(
+    readonly server: string,
+    private readonly dir: string,
+  ) {
+    this.kubeconfig = join(dir, "admin.kubeconfig");
+    this.caFile = join(dir, "apiserver.crt");
+  }
+
+  static async start(processes: Processes, options: KubernetesOptions): Promise<Kubernetes> {
+    const dir = join(processes.dir, "kubernetes");
+    mkdirSync(dir);
+    const cluster = new Kubernetes(`https://${LOOPBACK}:${await freePort()}`, dir);
+    const signingKey = join(dir, "accounts.key");
+    const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+    writeFileSync(signingKey, privateKey.export({ type: "pkcs1", format: "pem" }));
+    await cluster.startApiServer(processes, signingKey, options.flags ?? []);
+    await cluster.startControllers(processes, signingKey);
+    return cluster;
+  }
+
+  get caData(): string {
+    return readFileSync(this.caFile, "base64");
+  }
+
+  /** Calls the API as the administrator, or with the given token. */
+  request<T>(method: string, path: string, body?: unknown, token?: string): Promise<Reply<T>> {
+    this.api ??= new JsonApi(this.server, { ca: readFileSync(this.caFile) });
+    const headers = {
+      authorization: `Bearer ${token ?? this.adminToken}`,
+      ...(method === "PATCH" && { "content-type": "application/merge-patch+json" }),
+    };
+    return this.api.request(method, path, { body, headers });
+  }
+
+  /** 200 while the token signs in, 401 once it does not. */
+  async signIn(token: string): Promise<number> {
+    return (await this.request("GET", "/api", undefined, token)).status;
+  }
+
+  private async startApiServer(processes: Processes, key: string, extra: string[]): Promise<void> {
+    const tokens = join(this.dir, "tokens.csv");
+    writeFileSync(tokens, `${this.adminToken},admin,admin,system:masters\n`);
+    await processes.start({
+      command: [
+        "kube-apiserver",
+        ...flags({
+          "etcd-servers": await startEtcd(processes, this.dir),
+          "bind-address": LOOPBACK,
+          "advertise-address": LOOPBACK,
+          "secure-port": new URL(this.server).port,
+          "endpoint-reconciler-type": "none",
+          "cert-dir": this.dir,
+          "token-auth-file": tokens,
+          "authorization-mode": "RBAC",
+          "service-account-issuer": this.server,
+          "service-account-key-file": key,
+          "service-account-signing-key-file": key,
+          "service-cluster-ip-range": "127.1.0.0/16",
+        }),
+        ...extra,
+      ],
+      ready: async () => {
+        this.api = undefined;
+        return (await this.request("GET", "/readyz")).status === 200;
+      },
+    });
+    const cluster = { server: this.server, "certificate-authority-data": this.caData };
+    writeFileSync(this.kubeconfig, kubeconfigFor(cluster, { token: this.adminToken }));
+  }
+
+  private async startControllers(processes: Processes, key: string): Promise<void> {
+    await processes.start({
+      command: [
+        "kube-controller-manager",
+        ...flags({
+          kubeconfig: this.kubeconfig,
+          "service-account-private-key-file": key,
+          "root-ca-file": this.caFile,
+          "leader-elect": false,
+          "secure-port": 0,
+          "flex-volume-plugin-dir": join(this.dir, "volumes"),
+          "kube-api-qps": 200,
+          "kube-api-burst": 400,
+        }),
+      ],
+      ready: async () => {
+        const edit = "/apis/rbac.authorization.k8s.io/v1/clusterroles/edit";
+        const { body } = await this.request<{ rules?: { resources: string[] }[] }>("GET", edit);
+        return body.rules?.some(({ resources }) => resources.includes("pods/log"));
+      },
+    });
+  }
+}

@@ -1,0 +1,78 @@
+import execa from "execa";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { lock } from "proper-lockfile";
+import { shortHash } from "../lib/core/names";
+
+const TOOLSETS = {
+  servers: [
+    "terraform=1.14.9",
+    "terraform-provider-aws=6.25.0",
+    "terraform-provider-helm=3.1.1",
+    "terraform-provider-kubernetes=2.38.0",
+    "terraform-provider-tls=4.1.0",
+    "terraform-provider-vault=5.8.0",
+    "kubernetes-server=1.34.3",
+    "kubernetes-client=1.34.3",
+    "kubernetes-helm=3.19.0",
+    "etcd=3.4.16",
+    "vault=1.21.4",
+    "moto=5.1.22",
+    "flask=3.1.3",
+    "flask-cors=6.0.2",
+  ],
+};
+
+export type Toolset = keyof typeof TOOLSETS;
+
+const CONDA_CLIENTS = ["micromamba", "mamba", "conda"];
+
+function cacheFolder(): string {
+  const { KEYTURN_CACHE, XDG_CACHE_HOME } = process.env;
+  return KEYTURN_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "keyturn");
+}
+
+function findCondaClient(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const client = CONDA_CLIENTS.flatMap((name) => folders.map((folder) => join(folder, name))).find(
+    (path) => existsSync(path),
+  );
+  if (client) return client;
+  throw new Error(
+    `The sandbox installs its servers from conda-forge, and needs one of ${CONDA_CLIENTS.join(", ")} on the PATH.\n` +
+      "Install micromamba, a single file: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html",
+  );
+}
+
+/** Installs a set of pinned programs, unless the cache has it, and returns its folder. */
+export async function install(toolset: Toolset): Promise<string> {
+  const packages = TOOLSETS[toolset];
+  const prefix = join(cacheFolder(), `${toolset}-${shortHash(packages.join())}`);
+  const finished = join(prefix, ".installed");
+  if (existsSync(finished)) return prefix;
+
+  const client = findCondaClient();
+  mkdirSync(cacheFolder(), { recursive: true });
+  const retries = { retries: 1800, factor: 1, minTimeout: 1000 };
+  const release = await lock(prefix, { realpath: false, retries, stale: 60_000 });
+  try {
+    if (existsSync(finished)) return prefix;
+    console.error(`Installing the sandbox's ${toolset} into ${prefix}, once…`);
+    rmSync(prefix, { recursive: true, force: true });
+    const channel = ["--override-channels", "--channel", "conda-forge"];
+    await execa(client, [
+      "create",
+      "--yes",
+      "--quiet",
+      "--prefix",
+      prefix,
+      ...channel,
+      ...packages,
+    ]);
+    writeFileSync(finished, "");
+    return prefix;
+  } finally {
+    await release();
+  }
+}

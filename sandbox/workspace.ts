@@ -1,0 +1,65 @@
+import type execa from "execa";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import type { Sandbox } from "./sandbox";
+import { TerraformFolder } from "./terraform-folder";
+
+export const CHECKOUT = join(__dirname, "..");
+export const KEYTURN = join(CHECKOUT, "bin", "keyturn.js");
+export const CDKTF = join(CHECKOUT, "node_modules", ".bin", "cdktf");
+
+/** A user's folder in the sandbox: a `keyturn.yaml`, and the commands that they would type there. */
+export class Workspace {
+  readonly dir: string;
+  readonly file: string;
+  private readonly stacks = new Map<string, TerraformFolder>();
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly env: NodeJS.ProcessEnv = {},
+  ) {
+    this.dir = sandbox.folder("project");
+    this.file = join(this.dir, "keyturn.yaml");
+    const cdktf = JSON.parse(readFileSync(join(CHECKOUT, "cdktf.json"), "utf8")) as object;
+    const app = `node ${JSON.stringify(join(CHECKOUT, "bin", "main.js"))}`;
+    writeFileSync(join(this.dir, "cdktf.json"), JSON.stringify({ ...cdktf, app }));
+  }
+
+  write(config: string | object): void {
+    const text = typeof config === "string" ? config : stringify(config);
+    writeFileSync(this.file, text);
+  }
+
+  read(): string {
+    return readFileSync(this.file, "utf8");
+  }
+
+  exec(command: string, args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
+    const env = { ...this.env, ...options.env };
+    return this.sandbox.exec(command, args, { cwd: this.dir, ...options, env });
+  }
+
+  keyturn(args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
+    return this.exec(process.execPath, [KEYTURN, ...args], options);
+  }
+
+  /** `cdktf deploy` or `cdktf destroy`, without the question and without the public registry. */
+  cdktf(command: "deploy" | "destroy", ...stacks: string[]): execa.ExecaChildProcess {
+    return this.exec(CDKTF, [command, ...stacks, "--auto-approve", "--skip-provider-lock"]);
+  }
+
+  /** Writes the file if a configuration is given, synthesizes, and returns the stack's folder. */
+  async synth(stack: string, config?: string | object): Promise<TerraformFolder> {
+    if (config) this.write(config);
+    await this.keyturn(["synth"]);
+    return this.stack(stack);
+  }
+
+  stack(name: string): TerraformFolder {
+    const dir = join(this.dir, "cdktf.out", "stacks", name);
+    const folder = this.stacks.get(name) ?? new TerraformFolder(this.sandbox, dir, this.env);
+    this.stacks.set(name, folder);
+    return folder;
+  }
+}

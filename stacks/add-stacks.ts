@@ -1,0 +1,30 @@
+import type { Construct } from "constructs";
+import { AccessStack } from "./access-stack";
+import { stackName, stacksOf } from "./catalog";
+import type { StackRef } from "./catalog";
+import { ClusterStack } from "./cluster-stack";
+import type { Project } from "./config/project";
+import { makePrivateFolder } from "./folders";
+import type { KeyturnStack } from "./keyturn-stack";
+
+export function addStack(scope: Construct, project: Project, ref: StackRef): KeyturnStack {
+  switch (ref.kind) {
+    case "cluster":
+      return new ClusterStack(scope, project, ref);
+    case "access":
+      return new AccessStack(scope, project, ref);
+  }
+}
+
+/** Adds every stack of a project, each after those that it depends on. */
+export function addProjectStacks(scope: Construct, project: Project): KeyturnStack[] {
+  const stacks = new Map<string, KeyturnStack>();
+  for (const ref of stacksOf(project.settings)) {
+    const stack = addStack(scope, project, ref);
+    const cluster = stacks.get(stackName(ref.clusterName, "cluster"));
+    if (cluster) stack.addDependency(cluster);
+    stacks.set(ref.name, stack);
+  }
+  makePrivateFolder(project, "state");
+  return [...stacks.values()];
+}

@@ -1,0 +1,75 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { z } from "zod";
+import { anyText, text } from "../../lib/core/rules";
+import { suggest } from "../../lib/core/validation";
+import { messageOf } from "./errors";
+import { resolvePath } from "./paths";
+import { readText, YamlFile } from "./yaml-file";
+
+/** A context of a kubeconfig file. Its credentials stay in the file: only Terraform reads them. */
+export interface KubeconfigRef {
+  readonly path: string;
+  readonly context: string;
+  readonly server: string;
+  readonly caData?: string;
+}
+
+const kubeconfigFile = z.object({
+  contexts: z.array(z.object({ name: anyText, context: z.object({ cluster: anyText }) })),
+  clusters: z.array(
+    z.object({
+      name: anyText,
+      cluster: z.object({
+        server: anyText,
+        "certificate-authority": anyText.optional(),
+        "certificate-authority-data": anyText.optional(),
+      }),
+    }),
+  ),
+});
+type KubeconfigFile = z.output<typeof kubeconfigFile>;
+
+function readKubeconfig(path: string): KubeconfigFile {
+  const parsed = kubeconfigFile.safeParse(new YamlFile(readText(path), path).data);
+  if (parsed.success) return parsed.data;
+  throw new Error(`${path} has no clusters and contexts; give the path of a kubeconfig`);
+}
+
+function findContext(file: KubeconfigFile, path: string, wanted?: string): KubeconfigRef {
+  const names = file.contexts.map(({ name }) => name);
+  // Never current-context: it changes with whatever the user last worked on.
+  const context = wanted ?? (names.length === 1 ? names[0] : undefined);
+  if (context === undefined) {
+    throw new Error(`needs a context, as ${path} has ${names.length}; ${suggest("", names)}`);
+  }
+  const entry = file.contexts.find(({ name }) => name === context);
+  if (!entry) throw new Error(`${path} has no context "${context}"; ${suggest(context, names)}`);
+  const cluster = file.clusters.find(({ name }) => name === entry.context.cluster)?.cluster;
+  if (!cluster) throw new Error(`${path} has no cluster for the context "${context}"; add it`);
+  const caFile = cluster["certificate-authority"];
+  const caData =
+    cluster["certificate-authority-data"] ??
+    (caFile && readFileSync(resolve(dirname(path), caFile), "base64"));
+  return { path, context, server: cluster.server, caData };
+}
+
+export function kubeconfigSchema(dir: string): z.ZodType<KubeconfigRef> {
+  const files = new Map<string, KubeconfigFile>();
+  return z
+    .strictObject({
+      path: text().describe("The kubeconfig file"),
+      context: text().optional().describe("The context; needed when the file has several"),
+    })
+    .transform((settings, context) => {
+      const path = resolvePath(dir, settings.path);
+      try {
+        const file = files.get(path) ?? readKubeconfig(path);
+        files.set(path, file);
+        return findContext(file, path, settings.context);
+      } catch (error) {
+        context.addIssue({ code: "custom", message: messageOf(error) });
+        return z.NEVER;
+      }
+    });
+}

@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { vaultFolder } from "../../lib/access/layout";
+import { checkAccess, projectName, vaultMount } from "../../lib/access/schema";
+import { crossChecked, matching, named, text } from "../../lib/core/rules";
+import type { Report } from "../../lib/core/validation";
+import { clusterSchema, vaultProviderOf } from "./cluster-schema";
+import { entryName, httpUrl } from "./shapes";
+
+function configKeys(dir: string) {
+  return z.strictObject({
+    name: projectName.describe("Prefixes what is created: the access namespace is <name>-access"),
+    vault: z
+      .strictObject({
+        address: httpUrl.optional().describe("Vault's URL; by default VAULT_ADDR"),
+        namespace: text(matching(/^\S+$/, "is not a Vault namespace; remove the spaces"))
+          .optional()
+          .describe("A Vault Enterprise namespace; by default VAULT_NAMESPACE"),
+        mount: vaultMount.describe("The KV version 2 mount"),
+      })
+      .prefault({})
+      .describe("Where kubeconfigs are delivered"),
+    clusters: named(entryName, clusterSchema(dir)).default({}).describe("The clusters, by name"),
+  });
+}
+
+/** The file's contents, checked and with defaults. */
+export type Settings = z.output<ReturnType<typeof configKeys>>;
+
+function checkClusters({ name, clusters }: Settings, report: Report): void {
+  const folders = new Map<string, string>();
+  for (const [clusterName, cluster] of Object.entries(clusters)) {
+    if (!cluster?.access) continue;
+    const path = ["clusters", clusterName, "access"];
+    checkAccess(cluster.access, name, (keys, message) => report([...path, ...keys], message));
+
+    // Even with different users: the folder also names the cluster in their kubeconfigs.
+    const folder = vaultFolder({ ...cluster.access, provider: vaultProviderOf(cluster) });
+    const other = folders.get(folder);
+    if (other !== undefined && cluster.access.requesterId !== undefined) {
+      const remedy = "give one of them another requesterId";
+      report([...path, "requesterId"], `"${folder}" is also ${other}'s Vault path; ${remedy}`);
+    }
+    folders.set(folder, clusterName);
+  }
+}
+
+/** The schema of a file in `dir`. It also reads the files that the configuration names. */
+export function configSchema(dir: string): z.ZodType<Settings> {
+  return crossChecked(configKeys(dir), checkClusters);
+}

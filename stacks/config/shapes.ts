@@ -1,0 +1,14 @@
+import { matching, text } from "../../lib/core/rules";
+
+/** The name of a cluster or certificate in the file, which becomes part of a folder's name. */
+export const entryName = matching(
+  /^[a-z0-9][a-z0-9_.-]{0,62}$/,
+  'is not usable as a name; use up to 63 lowercase letters, digits, "-", "_" or "."',
+);
+
+export const httpUrl = text(
+  matching(/^https?:\/\/[^\s/]\S*$/, "is not a URL; start it with https://"),
+).refine(
+  (url) => !/^https?:\/\/[^/]*@/.test(url),
+  "holds a user or password; remove it, and give credentials in the environment",
+);

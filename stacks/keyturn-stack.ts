@@ -1,0 +1,33 @@
+import { TerraformOutput, TerraformStack } from "cdktf";
+import type { TerraformProvider } from "cdktf";
+import type { Construct } from "constructs";
+import { expr } from "../lib/core/expression";
+import type { Project } from "./config/project";
+import { StateBackend, stateLocation } from "./state/backend";
+
+/** What every stack has: its own state, and providers that may take newer minor versions. */
+export class KeyturnStack extends TerraformStack {
+  constructor(
+    scope: Construct,
+    name: string,
+    readonly project: Project,
+  ) {
+    super(scope, name);
+    new StateBackend(this, stateLocation(project, name));
+  }
+
+  /** The bindings pin one exact version, which mirrors and lock files seldom have. */
+  use<P extends TerraformProvider>(provider: P): P {
+    const built = provider.terraformGeneratorMetadata?.providerVersion;
+    const range = `~> ${built?.replace(/\.\d+$/, "")}`;
+    this.addOverride(
+      `terraform.required_providers.${provider.terraformResourceType}.version`,
+      range,
+    );
+    return provider;
+  }
+
+  protected output(name: string, value: unknown): void {
+    new TerraformOutput(this, name, { value: expr`${value}` });
+  }
+}

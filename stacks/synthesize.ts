@@ -1,0 +1,20 @@
+import { App } from "cdktf";
+import { mkdirSync } from "node:fs";
+import { addProjectStacks } from "./add-stacks";
+import type { Project } from "./config/project";
+import { outputFolder } from "./folders";
+
+export interface Synthesized {
+  readonly outdir: string;
+  readonly stacks: string[];
+}
+
+/** Writes a project's stacks to its output folder, or to the one that the cdktf CLI asks for. */
+export function synthesize(project: Project): Synthesized {
+  const outdir = process.env.CDKTF_OUTDIR ?? outputFolder(project);
+  mkdirSync(outdir, { recursive: true });
+  const app = new App({ outdir, stackTraces: false });
+  const stacks = addProjectStacks(app, project);
+  app.synth();
+  return { outdir, stacks: stacks.map((stack) => stack.node.id) };
+}
