@@ -1,17 +1,20 @@
-const shared = { transform: { "\\.ts$": "@swc/jest" }, modulePathIgnorePatterns: ["/dist/"] };
+const modulePathIgnorePatterns = ["/dist/"];
 
 export default {
   globalSetup: "<rootDir>/__tests__/support/scratch-setup.ts",
   projects: [
     {
-      ...shared,
       displayName: "unit",
       testMatch: ["<rootDir>/__tests__/{lib,stacks,cli,docs}/**/*.test.ts"],
+      transform: { "\\.ts$": "@swc/jest" },
+      modulePathIgnorePatterns,
     },
     {
-      ...shared,
       displayName: "live",
       testMatch: ["<rootDir>/__tests__/live/**/*.test.ts"],
+      // Without the lazy imports of .swcrc: Jest refuses a require once a concurrent test has ended.
+      transform: { "\\.ts$": ["@swc/jest", { swcrc: false, module: { type: "commonjs" } }] },
+      modulePathIgnorePatterns,
       globalSetup: "<rootDir>/__tests__/support/install-sandbox.ts",
     },
   ],

@@ -27,3 +27,13 @@ clusters:
         logs:
           namespaces: [shop]
           rules: [{ apiGroups: [""], resources: [pods, pods/log], verbs: [get, list] }]
+
+zones:
+  example.com: { id: Z0123456789ABCDEFGHIJ } # or {}, to look the id up
+
+certificates: # the stack certificates
+  site:
+    domain: example.com
+    altNames: ["*.example.com"]
+    regions: [us-east-1, eu-west-1] # CloudFront needs us-east-1
+    version: 1

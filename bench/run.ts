@@ -1,10 +1,11 @@
 import { cpus } from "node:os";
 import { Sandbox } from "../sandbox/sandbox";
 import { runProgram } from "../stacks/config/errors";
+import { benchAuth } from "./auth";
 import { HEADER } from "./measure";
 import { benchSynth } from "./synth";
 
-const SUITES = { synth: benchSynth };
+const SUITES = { synth: benchSynth, auth: benchAuth };
 
 void runProgram(async () => {
   const wanted = process.argv.slice(2);

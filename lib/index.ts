@@ -1,5 +1,8 @@
 export { ScopedAccess } from "./access/scoped-access";
 export type { AccessAdmin, AccessUser, ScopedAccessProps } from "./access/props";
+export { DnsValidatedCertificate } from "./acm/dns-validated-certificate";
+export type { ExternalRecord } from "./acm/dns-validated-certificate";
+export type { DnsValidatedCertificateProps, ValidationZone } from "./acm/props";
 export { literal, toJson, toYaml } from "./core/expression";
 export type { PolicyRule } from "./kubernetes/rbac";
 export { OvhProvider } from "./ovh/bindings";

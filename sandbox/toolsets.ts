@@ -22,6 +22,7 @@ const TOOLSETS = {
     "flask=3.1.3",
     "flask-cors=6.0.2",
   ],
+  "aws-tools": ["awscli=2.36.47", "aws-iam-authenticator=1.11.5"],
 };
 
 export type Toolset = keyof typeof TOOLSETS;

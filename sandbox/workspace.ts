@@ -7,6 +7,7 @@ import { TerraformFolder } from "./terraform-folder";
 
 export const CHECKOUT = join(__dirname, "..");
 export const KEYTURN = join(CHECKOUT, "bin", "keyturn.js");
+export const KEYTURN_AUTH = join(CHECKOUT, "bin", "keyturn-auth.js");
 export const CDKTF = join(CHECKOUT, "node_modules", ".bin", "cdktf");
 
 /** A user's folder in the sandbox: a `keyturn.yaml`, and the commands that they would type there. */

@@ -1,11 +1,15 @@
 import { transformFileSync } from "@swc/core";
-import { buildSync } from "esbuild";
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+import type { BuildOptions, Plugin } from "esbuild";
+import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-const PROGRAMS = { main: "main", keyturn: "cli/keyturn" };
-/** Small, needed on every run, and slow to find file by file. */
-const BUNDLED = ["zod", "yaml", "commander"];
+const PROGRAM: BuildOptions = {
+  outdir: "bin",
+  bundle: true,
+  platform: "node",
+  banner: { js: "#!/usr/bin/env node" },
+};
 
 /** .swcrc makes each import load on first use, so a run pays only for the providers it touches. */
 function compile(source: string): void {
@@ -20,15 +24,34 @@ function sourcesIn(folder: string): string[] {
     .map((file) => join(folder, file));
 }
 
-for (const output of ["dist", "bin"]) rmSync(output, { recursive: true, force: true });
-["main.ts", ...["lib", "stacks", "cli"].flatMap(sourcesIn)].forEach(compile);
+/** What every token needs is bundled and pared down. What is behind `import()` stays a package. */
+const dynamicImportsStayOut: Plugin = {
+  name: "dynamic-imports-stay-out",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^[^.]/ }, ({ kind }) =>
+      kind === "dynamic-import" ? { external: true } : undefined,
+    ),
+};
 
-buildSync({
-  entryPoints: Object.entries(PROGRAMS).map(([out, source]) => ({ out, in: `dist/${source}.js` })),
-  outdir: "bin",
-  bundle: true,
-  platform: "node",
-  packages: "external",
-  alias: Object.fromEntries(BUNDLED.map((name) => [name, require.resolve(name)])),
-  banner: { js: "#!/usr/bin/env node" },
-});
+async function buildAll(): Promise<void> {
+  for (const output of ["dist", "bin"]) rmSync(output, { recursive: true, force: true });
+  ["main.ts", ...["lib", "stacks", "cli"].flatMap(sourcesIn)].forEach(compile);
+  const bundled = ["zod", "yaml", "commander"];
+  await build({
+    ...PROGRAM,
+    entryPoints: { main: "dist/main.js", keyturn: "dist/cli/keyturn.js" },
+    packages: "external",
+    alias: Object.fromEntries(bundled.map((name) => [name, require.resolve(name)])),
+  });
+  await build({
+    ...PROGRAM,
+    entryPoints: ["cli/keyturn-auth.ts"],
+    mainFields: ["module", "main"],
+    conditions: ["module"],
+    supported: { "dynamic-import": false },
+    plugins: [dynamicImportsStayOut],
+  });
+  for (const program of readdirSync("bin")) chmodSync(join("bin", program), 0o755);
+}
+
+void buildAll();

@@ -2,10 +2,12 @@ import type { Construct } from "constructs";
 import { AccessStack } from "./access-stack";
 import { stackName, stacksOf } from "./catalog";
 import type { StackRef } from "./catalog";
+import { CertificatesStack } from "./certificates-stack";
 import { ClusterStack } from "./cluster-stack";
 import type { Project } from "./config/project";
 import { makePrivateFolder } from "./folders";
 import type { KeyturnStack } from "./keyturn-stack";
+import { updateRecord } from "./record/update";
 
 export function addStack(scope: Construct, project: Project, ref: StackRef): KeyturnStack {
   switch (ref.kind) {
@@ -13,6 +15,8 @@ export function addStack(scope: Construct, project: Project, ref: StackRef): Key
       return new ClusterStack(scope, project, ref);
     case "access":
       return new AccessStack(scope, project, ref);
+    case "certificates":
+      return new CertificatesStack(scope, project);
   }
 }
 
@@ -21,10 +25,11 @@ export function addProjectStacks(scope: Construct, project: Project): KeyturnSta
   const stacks = new Map<string, KeyturnStack>();
   for (const ref of stacksOf(project.settings)) {
     const stack = addStack(scope, project, ref);
-    const cluster = stacks.get(stackName(ref.clusterName, "cluster"));
+    const cluster = "cluster" in ref && stacks.get(stackName(ref.clusterName, "cluster"));
     if (cluster) stack.addDependency(cluster);
     stacks.set(ref.name, stack);
   }
+  updateRecord(project);
   makePrivateFolder(project, "state");
   return [...stacks.values()];
 }

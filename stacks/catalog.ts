@@ -17,16 +17,19 @@ export interface ClusterStackRef {
   readonly cluster: ClusterSettings;
 }
 
-export type StackRef = ClusterStackRef;
+export const CERTIFICATES = "certificates";
+
+export type StackRef = ClusterStackRef | { readonly name: string; readonly kind: "certificates" };
 
 export function stackName(clusterName: string, kind: ClusterStackKind): string {
   return `${clusterName}-${kind}`;
 }
 
 export function stacksOf(settings: Settings): StackRef[] {
-  return Object.entries(settings.clusters).flatMap(([clusterName, cluster]) =>
+  const stacks: StackRef[] = Object.entries(settings.clusters).flatMap(([clusterName, cluster]) =>
     (Object.keys(CLUSTER_STACKS) as ClusterStackKind[])
       .filter((kind) => CLUSTER_STACKS[kind](cluster) !== undefined)
       .map((kind) => ({ name: stackName(clusterName, kind), kind, clusterName, cluster })),
   );
+  return settings.certificates ? [...stacks, { name: CERTIFICATES, kind: CERTIFICATES }] : stacks;
 }

@@ -1,25 +1,45 @@
+import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
-import { literals } from "../lib/core/expression";
+import { expr, literals } from "../lib/core/expression";
 import { OvhProvider } from "../lib/ovh/bindings";
 import { OvhCluster } from "../lib/ovh/ovh-cluster";
+import { eksExec, gkeExec } from "./auth-plugin";
+import type { ExecConfig } from "./auth-plugin";
+import { addAwsProvider } from "./aws-provider";
 import { stackName } from "./catalog";
 import type { ClusterStackRef } from "./catalog";
 import { KUBE_ID_OUTPUT } from "./cluster-stack";
-import type { ClusterSettings } from "./config/cluster-schema";
+import type { ClusterSettings, EksSettings } from "./config/cluster-schema";
 import type { KeyturnStack } from "./keyturn-stack";
 import { StackOutputs, stateLocation } from "./state/backend";
+
+/** The settings that the Kubernetes and Helm providers share. */
+interface ProviderConfig {
+  readonly host?: string;
+  readonly clusterCaCertificate?: string;
+  readonly configPath?: string;
+  readonly configContext?: string;
+  readonly exec?: ExecConfig;
+}
 
 interface Endpoint {
   readonly server: string;
   readonly caData: string;
-  /** The settings that the Kubernetes and Helm providers share. */
-  readonly providerConfig: object;
+  readonly providerConfig: ProviderConfig;
+}
+
+/** The provider runs the plugin whenever it needs a token, so no plan or state ever holds one. */
+function throughPlugin(server: string, caData: string, exec: ExecConfig): Endpoint {
+  const clusterCaCertificate = expr`base64decode(${caData})`.toString();
+  const providerConfig = literals({ host: server, clusterCaCertificate, exec });
+  return { server, caData, providerConfig };
 }
 
 /** How a stack reaches its cluster. Lookups and providers are added only when asked for. */
 export class Connection {
   private found?: Endpoint;
+  private hasAws = false;
 
   constructor(
     private readonly stack: KeyturnStack,
@@ -32,22 +52,32 @@ export class Connection {
   }
 
   addKubernetesProvider(): void {
-    this.stack.use(new KubernetesProvider(this.stack, "kubernetes", this.providerConfig()));
+    const { exec, ...config } = this.providerConfig();
+    this.stack.use(
+      new KubernetesProvider(this.stack, "kubernetes", { ...config, exec: exec && [exec] }),
+    );
   }
 
   addHelmProvider(): void {
     this.stack.use(new HelmProvider(this.stack, "helm", { kubernetes: this.providerConfig() }));
   }
 
-  private providerConfig(): object {
+  addAwsProvider(eks: EksSettings): void {
+    if (!this.hasAws) addAwsProvider(this.stack, eks);
+    this.hasAws = true;
+  }
+
+  private providerConfig(): ProviderConfig {
     const { kubeconfig } = this.ref.cluster;
     if (!kubeconfig) return this.endpoint.providerConfig;
     return literals({ configPath: kubeconfig.path, configContext: kubeconfig.context });
   }
 
   private find(): Endpoint {
-    const { ovh, kubeconfig } = this.ref.cluster;
+    const { ovh, eks, gke, kubeconfig } = this.ref.cluster;
     if (ovh) return this.findOvh(ovh);
+    if (eks) return this.findEks(eks);
+    if (gke) return throughPlugin(gke.endpoint, gke.caData, gkeExec());
     return { server: "", caData: "", ...kubeconfig, providerConfig: {} };
   }
 
@@ -61,5 +91,12 @@ export class Connection {
     const creator = stateLocation(stack.project, stackName(this.ref.clusterName, "cluster"));
     kubeId ??= new StackOutputs(stack, "created", creator).getString(KUBE_ID_OUTPUT);
     return new OvhCluster(stack, "cluster", { serviceName, kubeId }).connection();
+  }
+
+  private findEks(eks: EksSettings): Endpoint {
+    this.addAwsProvider(eks);
+    const cluster = new DataAwsEksCluster(this.stack, "cluster", { name: eks.name });
+    const caData = cluster.getStringAttribute("certificate_authority[0].data");
+    return throughPlugin(cluster.endpoint, caData, eksExec(eks));
   }
 }

@@ -2,5 +2,5 @@ import { install } from "../../sandbox/toolsets";
 
 // Before any test's clock starts.
 export default async function installSandbox() {
-  await install("servers");
+  for (const toolset of ["servers", "aws-tools"]) await install(toolset);
 }

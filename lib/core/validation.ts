@@ -12,6 +12,11 @@ export interface Problem {
 
 export type Report = (path: KeyPath, message: string) => void;
 
+/** Reports paths below `path`. */
+export function under(path: KeyPath, report: Report): Report {
+  return (keys, message) => report([...path, ...keys], message);
+}
+
 export type Validated<T> = { value: T; problems?: undefined } | { problems: Problem[] };
 
 const KINDS: Record<string, string> = {

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { accessKeys, caData, pathSegment, serverUrl } from "../../lib/access/schema";
+import { eksClusterName, region } from "../../lib/aws/shapes";
 import { crossChecked, exactlyOne, text } from "../../lib/core/rules";
 import { validate } from "../../lib/core/validation";
 import type { Report } from "../../lib/core/validation";
 import { checkOvh, ovhKeys } from "../../lib/ovh/schema";
+import { awsIdentityKeys, checkAwsIdentity } from "./aws-identity";
 import { kubeconfigSchema } from "./kubeconfig";
 
 const ovh = crossChecked(
@@ -13,6 +15,24 @@ const ovh = crossChecked(
   }),
   checkOvh,
 );
+
+const eks = crossChecked(
+  z.strictObject({
+    name: eksClusterName.describe("The cluster's name in EKS"),
+    region: region.describe("The cluster's region"),
+    ...awsIdentityKeys,
+  }),
+  checkAwsIdentity,
+);
+
+/** GKE shows its endpoint as a bare address. */
+const withScheme = (host: unknown): unknown =>
+  typeof host === "string" && !host.includes("://") ? `https://${host}` : host;
+
+const gke = z.strictObject({
+  endpoint: z.preprocess(withScheme, serverUrl).describe("The API server's address or URL"),
+  caData: caData.describe("The cluster's CA certificate, as base64 of the PEM"),
+});
 
 const access = z.strictObject({
   provider: pathSegment
@@ -26,6 +46,8 @@ const access = z.strictObject({
 function clusterKeys(dir: string) {
   return z.strictObject({
     ovh: ovh.optional().describe("An OVH Managed Kubernetes cluster"),
+    eks: eks.optional().describe("An EKS cluster that exists"),
+    gke: gke.optional().describe("A GKE cluster that exists"),
     kubeconfig: kubeconfigSchema(dir)
       .optional()
       .describe("Any other cluster; beside another kind, only how to connect"),
@@ -35,19 +57,19 @@ function clusterKeys(dir: string) {
 
 export type ClusterSettings = z.output<ReturnType<typeof clusterKeys>>;
 
-/** Whether a cloud, and not the kubeconfig, says what the cluster's address and CA are. */
-function isManaged(cluster: ClusterSettings): boolean {
-  return cluster.ovh !== undefined;
-}
+export type EksSettings = z.output<typeof eks>;
+
+const CLOUDS = ["ovh", "eks", "gke"] as const;
 
 export function vaultProviderOf(cluster: ClusterSettings): string {
-  return cluster.access?.provider ?? (cluster.ovh ? "ovh" : "kubernetes");
+  return cluster.access?.provider ?? (cluster.ovh ? "ovh" : cluster.eks ? "aws" : "kubernetes");
 }
 
 function checkCluster(cluster: ClusterSettings, report: Report): void {
   const { kubeconfig, access } = cluster;
-  exactlyOne(cluster, isManaged(cluster) ? ["ovh"] : ["ovh", "kubeconfig"], report);
-  if (isManaged(cluster) || !access || !kubeconfig?.server) return;
+  const managed = CLOUDS.some((cloud) => cluster[cloud] !== undefined);
+  exactlyOne(cluster, managed ? [...CLOUDS] : [...CLOUDS, "kubeconfig"], report);
+  if (managed || !access || !kubeconfig?.server) return;
   if (validate(serverUrl, access.server ?? kubeconfig.server).problems) {
     report(["access", "server"], `is needed, as the kubeconfig's server is not an https:// URL`);
   }

@@ -1,8 +1,11 @@
 import { z } from "zod";
 import { vaultFolder } from "../../lib/access/layout";
 import { checkAccess, projectName, vaultMount } from "../../lib/access/schema";
+import { byCleanName, checkCertificate } from "../../lib/acm/schema";
 import { crossChecked, matching, named, text } from "../../lib/core/rules";
+import { under } from "../../lib/core/validation";
 import type { Report } from "../../lib/core/validation";
+import { certificates, zones } from "./certificate-schema";
 import { clusterSchema, vaultProviderOf } from "./cluster-schema";
 import { entryName, httpUrl } from "./shapes";
 
@@ -20,6 +23,8 @@ function configKeys(dir: string) {
       .prefault({})
       .describe("Where kubeconfigs are delivered"),
     clusters: named(entryName, clusterSchema(dir)).default({}).describe("The clusters, by name"),
+    zones: zones.default({}).describe("DNS zones for the certificates, by name"),
+    certificates: certificates.optional().describe("ACM certificates, by name"),
   });
 }
 
@@ -31,7 +36,7 @@ function checkClusters({ name, clusters }: Settings, report: Report): void {
   for (const [clusterName, cluster] of Object.entries(clusters)) {
     if (!cluster?.access) continue;
     const path = ["clusters", clusterName, "access"];
-    checkAccess(cluster.access, name, (keys, message) => report([...path, ...keys], message));
+    checkAccess(cluster.access, name, under(path, report));
 
     // Even with different users: the folder also names the cluster in their kubeconfigs.
     const folder = vaultFolder({ ...cluster.access, provider: vaultProviderOf(cluster) });
@@ -44,7 +49,14 @@ function checkClusters({ name, clusters }: Settings, report: Report): void {
   }
 }
 
+function checkCertificates(settings: Settings, report: Report): void {
+  const known = byCleanName(settings.zones);
+  for (const [name, certificate] of Object.entries(settings.certificates ?? {})) {
+    checkCertificate(certificate, known, under(["certificates", name], report));
+  }
+}
+
 /** The schema of a file in `dir`. It also reads the files that the configuration names. */
 export function configSchema(dir: string): z.ZodType<Settings> {
-  return crossChecked(configKeys(dir), checkClusters);
+  return crossChecked(crossChecked(configKeys(dir), checkClusters), checkCertificates);
 }

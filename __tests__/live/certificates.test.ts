@@ -1,0 +1,175 @@
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { TerraformOutput } from "cdktf";
+import { DnsValidatedCertificate } from "../../lib";
+import { PlainResource } from "../../lib/core/plain-resource";
+import { MOTO_ACCOUNT } from "../../sandbox/servers/moto";
+import { Workspace } from "../../sandbox/workspace";
+import { certificatesOf, hostedZone, recordedMoto, recordsAskedBy } from "../support/aws";
+import { applyAndSettle, ownApp, useSandbox } from "../support/live";
+
+const live = useSandbox(recordedMoto);
+const regions = ["us-east-1"];
+const issued = (domain, region, roleArn) => certificatesOf(live.moto, domain, region, roleArn);
+
+/** The names whose records were ever deleted from a zone. */
+async function deletedFrom(zone) {
+  const changes = (await live.requests()).filter(({ url }) => url.includes(`${zone.id}/rrset`));
+  const deletion = /<Action>DELETE<\/Action>.*?<Name>_\w+\.(.*?)\.?<\/Name>/g;
+  return changes.flatMap(({ body }) => [...(body ?? "").matchAll(deletion)].map((m) => m[1]));
+}
+
+function project(zones) {
+  const workspace = new Workspace(live.sandbox);
+  return (certificates, more = {}) =>
+    workspace.synth("certificates", { name: "acme", zones: { ...zones, ...more }, certificates });
+}
+
+test.concurrent("under a create_before_destroy consumer, needed records never go", async () => {
+  const zone = await hostedZone(live.moto, "cbd.test");
+  const app = ownApp(live.sandbox);
+  const synth = (domain, altNames, more = {}) =>
+    app((stack) => {
+      new AwsProvider(stack, "aws", { region: "us-east-1" });
+      const id = new PlainResource(stack, "zone", "terraform_data", { input: zone.id });
+      const zones = { "cbd.test": { id: id.getStringAttribute("output") } };
+      const { arn } = new DnsValidatedCertificate(stack, "site", {
+        domain,
+        altNames,
+        zones,
+        ...more,
+      });
+      const lifecycle = { createBeforeDestroy: true };
+      new PlainResource(
+        stack,
+        "consumer",
+        "terraform_data",
+        { triggers_replace: arn },
+        { lifecycle },
+      );
+      new TerraformOutput(stack, "arn", { value: arn });
+    });
+  const seen = new Set();
+  const reissues = async (terraform) => {
+    const log = await applyAndSettle(terraform);
+    const [certificate, ...others] = await issued("cbd.test");
+    expect(others).toEqual([]);
+    expect(certificate.Status).toBe("ISSUED");
+    expect(await terraform.outputs()).toEqual({ arn: certificate.CertificateArn });
+    expect(await zone.records()).toEqual(recordsAskedBy([certificate]));
+    expect(seen).not.toContain(certificate.CertificateArn);
+    const retired = log.search(/aws_acm_certificate\.\S+.*: Destroying/);
+    if (seen.size > 0) expect(retired).toBeGreaterThan(log.indexOf("consumer: Creation complete"));
+    seen.add(certificate.CertificateArn);
+    return certificate;
+  };
+
+  const [apex, wild, a, b] = ["cbd.test", "*.cbd.test", "a.cbd.test", "b.cbd.test"];
+  await reissues(synth(apex, [wild, a]));
+  await reissues(synth(apex, [wild, a, b]));
+  await reissues(synth(apex, [wild, b]));
+  await reissues(synth(b, [wild, apex]));
+  expect(await synth("B.cbd.test.", [apex, b, wild]).changes()).toEqual([]);
+
+  const raised = synth(b, [wild, apex], { version: 2 });
+  const anchor = (await raised.changes()).find(({ address }) => address.includes("Anchor"));
+  await raised.apply([`-target=${anchor.address}`]);
+  await reissues(raised);
+  const exportable = await reissues(synth(b, [wild, apex], { version: 2, export: true }));
+  expect(exportable.Options.Export).toBe("ENABLED");
+  expect(await deletedFrom(zone)).toEqual([a]);
+});
+
+test.concurrent("a shared record lives until its last certificate is gone", async () => {
+  const zone = await hostedZone(live.moto, "shared.test");
+  const synth = project({ "shared.test": {} });
+  const first = { domain: "shared.test", regions: ["us-east-1", "eu-west-1"] };
+  // The same account by another way, whose provider is needed again after the certificate has left.
+  const roleArn = `arn:aws:iam::${MOTO_ACCOUNT}:role/certificates`;
+  const second = { domain: "*.shared.test", regions, roleArn };
+
+  for (const certificates of [{ first, second }, { second }, { first, second }, { first }]) {
+    await applyAndSettle(await synth(certificates));
+    const all = await issued("shared.test");
+    expect(all).toHaveLength(Object.keys(certificates).length);
+    expect(await issued("shared.test", "eu-west-1")).toHaveLength(certificates.first ? 1 : 0);
+    expect(await zone.records()).toEqual(recordsAskedBy(all));
+  }
+  expect(await deletedFrom(zone)).toEqual([]);
+  await applyAndSettle(await synth({}));
+  expect([await zone.records(), await issued("shared.test")]).toEqual([[], []]);
+});
+
+test.concurrent("zones: most specific, in another account, external, and a wrong id", async () => {
+  const roleArn = "arn:aws:iam::210987654321:role/dns";
+  const VPC = { VPCId: "vpc-1", VPCRegion: "us-east-1" };
+  const hidden = await hostedZone(live.moto, "zones.test", {
+    VPC,
+    HostedZoneConfig: { PrivateZone: true, Comment: "private" },
+  });
+  const top = await hostedZone(live.moto, "zones.test");
+  const dev = await hostedZone(live.moto, "dev.zones.test", { roleArn });
+  const synth = project({
+    "zones.test": {},
+    "dev.zones.test": { id: dev.id, roleArn },
+    "elsewhere.test": { external: true },
+  });
+  const tags = { note: 'a "${b}" \\ %{c}' };
+  const altNames = ["api.dev.zones.test", "www.elsewhere.test", "www.zones.test"];
+  const site = { domain: "zones.test", altNames, regions, tags, wait: true };
+
+  const elsewhere = await synth({ site: { ...site, accountId: "999999999999" } });
+  await expect(elsewhere.apply()).rejects.toThrow("AWS account ID not allowed");
+  const wrongZone = await synth({ site }, { "zones.test": { id: hidden.id } });
+  await expect(wrongZone.apply()).rejects.toThrow(/is not the public zone\s+zones.test/);
+  expect(await issued("zones.test")).toEqual([]);
+
+  const terraform = await synth({ site });
+  await applyAndSettle(terraform);
+  const [certificate] = await issued("zones.test");
+  const expectRecords = async (ttl) => {
+    const asked = (part) => recordsAskedBy([certificate], ttl).filter((line) => part.test(line));
+    expect(await top.records()).toEqual(asked(/^_\w+\.(www\.)?zones/));
+    expect(await dev.records()).toEqual(asked(/api\.dev/));
+  };
+  await expectRecords(300);
+  expect(certificate.Tags).toEqual([{ Key: "note", Value: tags.note }]);
+  const [name, , value] = recordsAskedBy([certificate])
+    .find((line) => line.includes("elsewhere"))
+    .split(" ");
+  expect(await terraform.outputs()).toEqual({
+    certificate_arns: { site: { "us-east-1": certificate.CertificateArn } },
+    external_records: { site: [{ name, type: "CNAME", value }] },
+  });
+
+  const log = await applyAndSettle(await synth({ site: { ...site, ttl: 60 } }));
+  expect(log).toContain("0 added, 3 changed, 0 destroyed");
+  await expectRecords(60);
+
+  await top.change("DELETE", (await top.cnames())[0]);
+  await terraform.destroy();
+  expect([await top.records(), await dev.records(), await issued("zones.test")]).toEqual([
+    [],
+    [],
+    [],
+  ]);
+});
+
+test.concurrent("someone else's record is not taken over, unless it is imported", async () => {
+  const zone = await hostedZone(live.moto, "theirs.test");
+  const site = { domain: "theirs.test", regions };
+  const owner = project({ "theirs.test": { id: zone.id } });
+  const synth = project({ "theirs.test": { id: zone.id } });
+  await applyAndSettle(await owner({ site }));
+  const [record] = await zone.cnames();
+
+  await expect((await synth({ site })).apply()).rejects.toThrow("already exists");
+  await applyAndSettle(await synth({ site: { ...site, createRecords: false } }));
+
+  // A handover: the owner lets go, and the other stack imports.
+  await applyAndSettle(await owner({ site: { ...site, existingRecords: ["theirs.test"] } }));
+  const terraform = await synth({ site });
+  const address = `aws_route53_record.dns_validation_theirs_test["${MOTO_ACCOUNT}"]`;
+  await terraform.run(["import", address, `${zone.id}_${record.Name}_CNAME`]);
+  expect(await terraform.changes()).toEqual([]);
+  expect([await zone.cnames(), await deletedFrom(zone)]).toEqual([[record], []]);
+});

@@ -1,0 +1,17 @@
+export function numbered<T>(
+  prefix: string,
+  count: number,
+  make: (name: string) => T,
+): Record<string, T> {
+  const names = Array.from({ length: count }, (_, index) => `${prefix}${index}`);
+  return Object.fromEntries(names.map((name) => [name, make(name)]));
+}
+
+export function manyCertificates(count: number, names: number): object {
+  const certificates = numbered("site", count, (site) => ({
+    domain: `${site}.example.com`,
+    altNames: Object.values(numbered("n", names - 1, (name) => `${name}.${site}.example.com`)),
+    regions: ["eu-west-1"],
+  }));
+  return { name: "acme", zones: { "example.com": { id: "Z1" } }, certificates };
+}

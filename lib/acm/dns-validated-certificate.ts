@@ -1,0 +1,130 @@
+import { AcmCertificate } from "@cdktf/provider-aws/lib/acm-certificate";
+import { AcmCertificateValidation } from "@cdktf/provider-aws/lib/acm-certificate-validation";
+import { TerraformLocal } from "cdktf";
+import { Construct } from "constructs";
+import type { z } from "zod";
+import { durationSeconds } from "../core/duration";
+import { expr, literals } from "../core/expression";
+import type { Expression } from "../core/expression";
+import { unique } from "../core/names";
+import { parseProps } from "../core/validation";
+import { RotationAnchor } from "../rotation/rotation-anchor";
+import { baseName, cleanName, zoneOf } from "./domain-names";
+import type { DnsValidatedCertificateProps } from "./props";
+import { byCleanName, certificateSchema, namesOf } from "./schema";
+import { ValidationRecords } from "./validation-records";
+
+/** The key in `arns` when no regions are given. */
+export const DEFAULT_REGION = "default";
+
+/** A record that ACM needs. Its fields are known once the certificate is requested. */
+export interface ExternalRecord {
+  readonly name: string;
+  readonly type: "CNAME";
+  readonly value: string;
+}
+
+/** An ACM certificate with its Route 53 validation records. */
+export class DnsValidatedCertificate extends Construct {
+  /** The ARN in the first region. It is known once the certificate is issued, unless `wait` is off. */
+  readonly arn: string;
+
+  /** The same for each region, or under `default`. */
+  readonly arns: Record<string, string>;
+
+  /** The records to create in external zones, by domain name. */
+  readonly externalRecords: Record<string, ExternalRecord> = {};
+
+  /** Holds the version. */
+  readonly anchor: RotationAnchor;
+
+  /** The addresses of the records that the stack owns for this certificate. */
+  readonly recordAddresses: string[] = [];
+
+  private readonly settings: z.output<typeof certificateSchema>;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: DnsValidatedCertificateProps,
+  ) {
+    super(scope, id);
+    const { provider, dependsOn, ...rest } = props;
+    this.settings = parseProps(this, certificateSchema, rest);
+    this.anchor = new RotationAnchor(this, "Anchor", { version: this.settings.version });
+
+    const regions = unique(this.settings.regions ?? [DEFAULT_REGION]);
+    const requested = new Map(regions.toSorted().map((region) => [region, this.request(region)]));
+    // Every region asks for the same records.
+    this.addRecords([...requested.values()][0]);
+    this.arns = Object.fromEntries(
+      [...requested].map(([region, certificate]) => [region, this.issue(region, certificate)]),
+    );
+    this.arn = this.arns[regions[0] ?? DEFAULT_REGION] ?? "";
+  }
+
+  private request(region: string): Expression {
+    const { settings, props } = this;
+    const certificate = new AcmCertificate(this, `Certificate-${region}`, {
+      provider: props.provider,
+      dependsOn: props.dependsOn,
+      region: settings.regions && region,
+      domainName: cleanName(settings.domain),
+      // Never empty: the provider would take that for "keep the names it has".
+      subjectAlternativeNames: namesOf(settings),
+      validationMethod: "DNS",
+      keyAlgorithm: settings.keyAlgorithm,
+      options: settings.export ? { export: "ENABLED" } : undefined,
+      tags: literals(settings.tags),
+      lifecycle: { createBeforeDestroy: true },
+    });
+    // The version is part of the address: with create_before_destroy, a failed apply loses a trigger.
+    // So is export, which the provider plans as an update that AWS refuses.
+    const key = `${this.anchor.suffix}${settings.export ? "-exportable" : ""}`;
+    certificate.addOverride("for_each", expr`toset([${key}])`);
+    this.anchor.guard(certificate);
+    return expr`${certificate}[${key}]`;
+  }
+
+  private addRecords(certificate: Expression | undefined): void {
+    const { createRecords, existingRecords, ttl } = this.settings;
+    const records = ValidationRecords.of(this);
+    const zones = byCleanName(this.settings.zones);
+    const existing = existingRecords.map((name) => baseName(cleanName(name)));
+
+    for (const name of unique(namesOf(this.settings).map(baseName))) {
+      const option = expr`[for o in ${certificate}.domain_validation_options : o if trimprefix(o.domain_name, "*.") == ${name}][0]`;
+      const [zoneName = "", zone] = zoneOf(name, zones) ?? [];
+      if (zone && !zone.external && createRecords && !existing.includes(name)) {
+        const { provider } = this.props;
+        this.recordAddresses.push(records.claim({ name, zoneName, zone, ttl, provider, option }));
+        continue;
+      }
+      records.borrow(name);
+      if (!zone?.external) continue;
+      this.externalRecords[name] = {
+        name: this.share(`Name-${name}`, expr`${option}.resource_record_name`),
+        type: "CNAME",
+        value: this.share(`Value-${name}`, expr`${option}.resource_record_value`),
+      };
+    }
+  }
+
+  private issue(region: string, certificate: Expression): string {
+    const { wait = true, validationTimeout, regions } = this.settings;
+    if (!wait) return this.share(`Arn-${region}`, expr`${certificate}.arn`);
+    const validation = new AcmCertificateValidation(this, `Issued-${region}`, {
+      provider: this.props.provider,
+      region: regions && region,
+      certificateArn: expr`${certificate}.arn`.toString(),
+      timeouts: { create: `${durationSeconds(validationTimeout)}s` },
+    });
+    validation.dependsOn = this.recordAddresses;
+    return validation.certificateArn;
+  }
+
+  /** Through a local, so that another stack can refer to the value. */
+  private share(id: string, value: Expression): string {
+    return new TerraformLocal(this, id, value).asString;
+  }
+}

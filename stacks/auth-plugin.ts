@@ -1,0 +1,34 @@
+import { dirname, join } from "node:path";
+import type { EksSettings } from "./config/cluster-schema";
+
+export interface ExecConfig {
+  readonly apiVersion: string;
+  readonly command: string;
+  readonly args: string[];
+}
+
+/** By full paths, since neither Node nor a checkout's programs need be on Terraform's PATH. */
+function plugin(args: string[]): ExecConfig {
+  const script = join(dirname(require.resolve("keyturn/package.json")), "bin", "keyturn-auth.js");
+  return {
+    apiVersion: "client.authentication.k8s.io/v1",
+    command: process.execPath,
+    args: [script, ...args],
+  };
+}
+
+export function eksExec({ name, region, profile, roleArn, accountId }: EksSettings): ExecConfig {
+  const flags = {
+    "cluster-name": name,
+    region,
+    profile,
+    "role-arn": roleArn,
+    "account-id": accountId,
+  };
+  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+  return plugin(["aws", ...given.map(([flag, value]) => `--${flag}=${value}`)]);
+}
+
+export function gkeExec(): ExecConfig {
+  return plugin(["gcp"]);
+}

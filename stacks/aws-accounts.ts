@@ -1,0 +1,29 @@
+import { shortHash } from "../lib/core/names";
+import type { AwsAccess } from "./aws-provider";
+import { identityOf, isAmbient } from "./config/aws-identity";
+import type { AwsIdentity } from "./config/aws-identity";
+import type { Settings } from "./config/schema";
+
+export const AMBIENT_ALIAS = "default";
+
+export function aliasOf(identity: AwsIdentity): string {
+  return isAmbient(identity)
+    ? AMBIENT_ALIAS
+    : `account_${shortHash(JSON.stringify(identityOf(identity)))}`;
+}
+
+/** The provider configurations that the `certificates` stack needs, by alias. */
+export function awsAccountsOf({ zones, certificates }: Settings): Record<string, AwsAccess> {
+  const all = Object.values(certificates ?? {});
+  // The provider needs some region. It matters only to a certificate that names none.
+  const [someRegion] = all.flatMap(({ regions = [] }) => regions).sort();
+  const regionless = new Set(all.filter(({ regions }) => !regions).map(aliasOf));
+  const entries = [...all, ...Object.values(zones).filter((zone) => !isAmbient(zone))].map(
+    (identity) => {
+      const alias = aliasOf(identity);
+      const region = regionless.has(alias) ? undefined : someRegion;
+      return [alias, { ...identityOf(identity), region }] as const;
+    },
+  );
+  return Object.fromEntries(entries);
+}

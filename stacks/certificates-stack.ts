@@ -1,0 +1,62 @@
+import type { TerraformProvider } from "cdktf";
+import type { Construct } from "constructs";
+import { DnsValidatedCertificate } from "../lib/acm/dns-validated-certificate";
+import { zoneOf } from "../lib/acm/domain-names";
+import type { ValidationZone } from "../lib/acm/props";
+import { byCleanName, namesOf } from "../lib/acm/schema";
+import { aliasOf, AMBIENT_ALIAS, awsAccountsOf } from "./aws-accounts";
+import { addAwsProvider } from "./aws-provider";
+import { CERTIFICATES } from "./catalog";
+import { isAmbient } from "./config/aws-identity";
+import type { Project } from "./config/project";
+import { KeyturnStack } from "./keyturn-stack";
+import { readRecord } from "./record/file";
+
+/** `certificates`: every ACM certificate, and the records that they share. */
+export class CertificatesStack extends KeyturnStack {
+  readonly certificates = new Map<string, DnsValidatedCertificate>();
+
+  constructor(scope: Construct, project: Project) {
+    super(scope, CERTIFICATES, project);
+    const providers = this.addProviders();
+    const zones = byCleanName(project.settings.zones);
+    const arns: Record<string, unknown> = {};
+    const externalRecords: Record<string, unknown> = {};
+
+    for (const [name, entry] of Object.entries(project.settings.certificates ?? {})) {
+      const { roleArn, profile, accountId, ...settings } = entry;
+      const used: Record<string, ValidationZone> = {};
+      for (const domain of namesOf(entry)) {
+        const [zoneName, zone] = zoneOf(domain, zones) ?? [];
+        if (!zoneName || !zone) continue;
+        const provider = isAmbient(zone) ? undefined : providers.get(aliasOf(zone));
+        used[zoneName] = { id: zone.id, external: zone.external, provider };
+      }
+      // Outputs show only when an apply ends, so it would wait for records that nobody has seen.
+      const undecided = entry.wait === undefined && Object.values(used).some((z) => z.external);
+      const certificate = new DnsValidatedCertificate(this, `certificate-${name}`, {
+        ...settings,
+        wait: undecided ? false : entry.wait,
+        zones: used,
+        provider: providers.get(aliasOf(entry)),
+      });
+      this.certificates.set(name, certificate);
+      if (!undecided) arns[name] = certificate.arns;
+      const records = Object.values(certificate.externalRecords);
+      if (records.length > 0) externalRecords[name] = records;
+    }
+    this.output("certificate_arns", arns);
+    this.output("external_records", externalRecords);
+  }
+
+  private addProviders(): Map<string, TerraformProvider> {
+    const former = readRecord(this.project)[CERTIFICATES]?.awsAccounts;
+    const accounts = Object.entries({ ...former, ...awsAccountsOf(this.project.settings) });
+    return new Map(
+      accounts.map(([alias, access]) => [
+        alias,
+        addAwsProvider(this, access, alias === AMBIENT_ALIAS ? undefined : alias),
+      ]),
+    );
+  }
+}

@@ -1,0 +1,45 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { sync as writeAtomically } from "write-file-atomic";
+import { z } from "zod";
+import { awsIdentityKeys } from "../config/aws-identity";
+import { InputError } from "../config/errors";
+import { shownPath } from "../config/project";
+import type { Project } from "../config/project";
+
+const stackRecord = z.strictObject({
+  /** Every one ever used: Terraform needs it again to delete what it made there. */
+  awsAccounts: z
+    .record(z.string(), z.strictObject({ ...awsIdentityKeys, region: z.string().optional() }))
+    .optional(),
+});
+const recordFile = z.object({ format: z.literal(1), stacks: z.record(z.string(), stackRecord) });
+
+/** What must be remembered of a stack after the file has stopped saying it. */
+export type StackRecord = z.output<typeof stackRecord>;
+export type StackRecords = Record<string, StackRecord>;
+
+/** Beside the configuration, and committed with it. */
+export function recordPath({ dir, id }: Pick<Project, "dir" | "id">): string {
+  return join(dir, `${id ?? "keyturn"}.stacks.json`);
+}
+
+export function readRecord(project: Project): StackRecords {
+  const path = recordPath(project);
+  if (!existsSync(path)) return {};
+  try {
+    return recordFile.parse(JSON.parse(new TextDecoder().decode(readFileSync(path)))).stacks;
+  } catch {
+    throw new InputError(
+      `${shownPath(path)} is damaged, perhaps by a merge; restore it from version control`,
+    );
+  }
+}
+
+/** Leaves the file alone when it says the same, whatever its layout. */
+export function writeRecord(project: Project, stacks: StackRecords): void {
+  const sorted = Object.fromEntries(Object.entries(stacks).sort(([a], [b]) => (a < b ? -1 : 1)));
+  const record = recordFile.parse({ format: 1, stacks: sorted });
+  if (JSON.stringify(record.stacks) === JSON.stringify(readRecord(project))) return;
+  writeAtomically(recordPath(project), `${JSON.stringify(record, null, 2)}\n`);
+}
