@@ -28,6 +28,12 @@ clusters:
           namespaces: [shop]
           rules: [{ apiGroups: [""], resources: [pods, pods/log], verbs: [get, list] }]
 
+  prod:
+    eks: { name: prod, region: eu-west-1 } # signs in through keyturn-auth
+    loadBalancerController: # the stack prod-load-balancer
+      certificateVersion: 1
+      caVersion: 1 # raise it by one for a new CA, by three after a leak
+
 zones:
   example.com: { id: Z0123456789ABCDEFGHIJ } # or {}, to look the id up
 

@@ -7,6 +7,7 @@ import { ClusterStack } from "./cluster-stack";
 import type { Project } from "./config/project";
 import { makePrivateFolder } from "./folders";
 import type { KeyturnStack } from "./keyturn-stack";
+import { LoadBalancerStack } from "./load-balancer-stack";
 import { updateRecord } from "./record/update";
 
 export function addStack(scope: Construct, project: Project, ref: StackRef): KeyturnStack {
@@ -15,6 +16,8 @@ export function addStack(scope: Construct, project: Project, ref: StackRef): Key
       return new ClusterStack(scope, project, ref);
     case "access":
       return new AccessStack(scope, project, ref);
+    case "load-balancer":
+      return new LoadBalancerStack(scope, project, ref);
     case "certificates":
       return new CertificatesStack(scope, project);
   }

@@ -6,6 +6,7 @@ import type { Settings } from "./config/schema";
 const CLUSTER_STACKS = {
   cluster: (cluster: ClusterSettings) => cluster.ovh?.region,
   access: (cluster: ClusterSettings) => cluster.access,
+  "load-balancer": (cluster: ClusterSettings) => cluster.loadBalancerController,
 };
 
 export type ClusterStackKind = keyof typeof CLUSTER_STACKS;

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
 import { FAKE_AWS_KEYS } from "../../sandbox/environment";
+import { startEks } from "../../sandbox/servers/eks";
 import { verifyEksToken } from "../../sandbox/servers/eks-verifier";
 import { serve } from "../../sandbox/servers/http";
 import { startTokenReview } from "../../sandbox/servers/token-review";
@@ -42,13 +43,7 @@ const live = useSandbox(async (sandbox) => {
     sandbox.startVault(),
   ]);
 
-  // moto's clusters have made-up endpoints, so this answers DescribeCluster with the real one.
-  sandbox.env.AWS_ENDPOINT_URL_EKS = await serve(sandbox, ({ url }) => {
-    const name = url.split("/").at(-1);
-    const arn = `arn:aws:eks:eu-west-1:123456789012:cluster/${name}`;
-    const reach = { endpoint: cluster.server, certificateAuthority: { data: cluster.caData } };
-    return { body: { cluster: { name, arn, status: "ACTIVE", createdAt: 1, ...reach } } };
-  });
+  await startEks(sandbox, cluster);
   const googleUrl = await serve(sandbox, google);
   const adc = join(sandbox.dir, "adc.json");
   writeFileSync(`${adc}.subject`, "outside-identity");

@@ -37,7 +37,7 @@ async function instanceRegion(): Promise<string | undefined> {
   if (!instanceMetadataAllowed()) return undefined;
   const { MetadataService } = await import("@aws-sdk/ec2-metadata-service");
   return new MetadataService({ httpOptions: { timeout: 1000 }, retries: 0 })
-    .request("/latest/meta-data/placement/region", {})
+    .request("latest/meta-data/placement/region", {})
     .catch(() => undefined);
 }
 

@@ -1,7 +1,7 @@
 import { DataKubernetesAllNamespaces } from "@cdktf/provider-kubernetes/lib/data-kubernetes-all-namespaces";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import { expr, isToken } from "../core/expression";
+import { expr, isToken, toJson } from "../core/expression";
 import { shortHash, unique } from "../core/names";
 import { KeptObjects } from "../kubernetes/kept-objects";
 import type { ScopedAccessProps } from "./props";
@@ -42,7 +42,8 @@ export class UserNamespaces extends Construct {
         provider: props.providers?.helm,
         releaseName: `namespace-${shortHash(name)}${unknownIfMissing}`,
         releaseNamespace: props.accessNamespace,
-        objects: [{ apiVersion: "v1", kind: "Namespace", metadata: { name } }],
+        description: `The namespace ${name}`,
+        manifests: toJson({ apiVersion: "v1", kind: "Namespace", metadata: { name } }),
         adopt: false,
         keep: !props.deleteCreated,
       });

@@ -1,12 +1,12 @@
 import { AcmCertificate } from "@cdktf/provider-aws/lib/acm-certificate";
 import { AcmCertificateValidation } from "@cdktf/provider-aws/lib/acm-certificate-validation";
-import { TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
 import type { z } from "zod";
 import { durationSeconds } from "../core/duration";
 import { expr, literals } from "../core/expression";
 import type { Expression } from "../core/expression";
 import { unique } from "../core/names";
+import { share } from "../core/share";
 import { parseProps } from "../core/validation";
 import { RotationAnchor } from "../rotation/rotation-anchor";
 import { baseName, cleanName, zoneOf } from "./domain-names";
@@ -103,16 +103,16 @@ export class DnsValidatedCertificate extends Construct {
       records.borrow(name);
       if (!zone?.external) continue;
       this.externalRecords[name] = {
-        name: this.share(`Name-${name}`, expr`${option}.resource_record_name`),
+        name: share(this, `Name-${name}`, expr`${option}.resource_record_name`),
         type: "CNAME",
-        value: this.share(`Value-${name}`, expr`${option}.resource_record_value`),
+        value: share(this, `Value-${name}`, expr`${option}.resource_record_value`),
       };
     }
   }
 
   private issue(region: string, certificate: Expression): string {
     const { wait = true, validationTimeout, regions } = this.settings;
-    if (!wait) return this.share(`Arn-${region}`, expr`${certificate}.arn`);
+    if (!wait) return share(this, `Arn-${region}`, expr`${certificate}.arn`);
     const validation = new AcmCertificateValidation(this, `Issued-${region}`, {
       provider: this.props.provider,
       region: regions && region,
@@ -121,10 +121,5 @@ export class DnsValidatedCertificate extends Construct {
     });
     validation.dependsOn = this.recordAddresses;
     return validation.certificateArn;
-  }
-
-  /** Through a local, so that another stack can refer to the value. */
-  private share(id: string, value: Expression): string {
-    return new TerraformLocal(this, id, value).asString;
   }
 }

@@ -6,6 +6,7 @@ import type { TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
 import { addressOf, expr, isToken } from "../core/expression";
 import type { Expression } from "../core/expression";
+import { letGo } from "../core/top-level-block";
 import type { ValidationZone } from "./props";
 
 const ID = "dns_validation";
@@ -70,10 +71,7 @@ export class ValidationRecords extends TerraformElement {
   override toTerraform(): object {
     const removed = [...this.borrowed]
       .filter((name) => !this.records.has(name))
-      .map((name) => ({
-        from: `${Route53Record.tfResourceType}.${logicalId(name)}`,
-        lifecycle: { destroy: false },
-      }));
+      .map((name) => letGo(`${Route53Record.tfResourceType}.${logicalId(name)}`));
     return removed.length > 0 ? { removed } : {};
   }
 

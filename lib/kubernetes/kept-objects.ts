@@ -4,11 +4,14 @@ import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
 import { Construct } from "constructs";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { toJson } from "../core/expression";
+import { expr, toJson } from "../core/expression";
 
 const CHART_FOLDER = "kept-objects";
 const CHART = { apiVersion: "v2", name: "keyturn-kept-objects", version: "1.0.0" };
-const TEMPLATE = `{{- range .Values.objects }}
+const TEMPLATE = `{{- range regexSplit "(?m)^---" (b64dec .Values.manifests) -1 }}
+{{- with fromYaml . }}
+{{- if .Error }}{{ fail .Error }}{{ end }}
+{{- if .metadata }}
 {{- $live := lookup .apiVersion .kind "" .metadata.name }}
 {{- $marks := dig "metadata" "annotations" dict $live }}
 {{- $sameName := eq (get $marks "meta.helm.sh/release-name") $.Release.Name }}
@@ -19,14 +22,19 @@ const TEMPLATE = `{{- range .Values.objects }}
 {{ ternary (merge $kept .) . $.Values.keep | toJson }}
 {{- end }}
 {{- end }}
+{{- end }}
+{{- end }}
 `;
 
 export interface KeptObjectsProps extends Pick<TerraformMetaArguments, "provider" | "dependsOn"> {
   readonly releaseName: string;
   /** Holds the release's record, which says what Helm may delete: tenants must not write there. */
   readonly releaseNamespace: string;
-  /** A list of cluster-scoped manifests, or an expression for one. */
-  readonly objects: unknown;
+  readonly createNamespace?: boolean;
+  /** What a plan shows in place of the manifests, which can run to thousands of lines. */
+  readonly description: string;
+  /** YAML documents of cluster-scoped objects. */
+  readonly manifests: string;
   /** Whether objects that exist already are taken over and updated, or left alone. */
   readonly adopt: boolean;
   /** Whether the objects outlive the release. */
@@ -42,7 +50,7 @@ export class KeptObjects extends Construct {
 
   constructor(scope: Construct, id: string, props: KeptObjectsProps) {
     super(scope, id);
-    const { objects, adopt, keep } = props;
+    const { manifests, adopt, keep } = props;
     this.release = new Release(this, "Release", {
       provider: props.provider,
       dependsOn: props.dependsOn,
@@ -50,7 +58,12 @@ export class KeptObjects extends Construct {
       namespace: props.releaseNamespace,
       chart: `./${CHART_FOLDER}`,
       version: CHART.version,
-      values: [toJson({ objects, adopt, keep })],
+      createNamespace: props.createNamespace,
+      description: props.description,
+      values: [toJson({ adopt, keep })],
+      setSensitive: [
+        { name: "manifests", value: expr`base64encode(${manifests})`.toString(), type: "string" },
+      ],
       takeOwnership: adopt,
       upgradeInstall: true,
       maxHistory: 3,

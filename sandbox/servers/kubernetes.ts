@@ -91,6 +91,13 @@ export class Kubernetes {
     return this.api.request(method, path, { body, headers });
   }
 
+  /** The object at a path, which must exist. */
+  async get<T>(path: string): Promise<T> {
+    const { status, body } = await this.request<T>("GET", path);
+    if (status !== 200) throw new Error(`${path} answered ${status}`);
+    return body;
+  }
+
   /** 200 while the token signs in, 401 once it does not. */
   async signIn(token: string): Promise<number> {
     return (await this.request("GET", "/api", undefined, token)).status;

@@ -1,12 +1,20 @@
+import { existsSync } from "node:fs";
 import { z } from "zod";
 import { accessKeys, caData, pathSegment, serverUrl } from "../../lib/access/schema";
 import { eksClusterName, region } from "../../lib/aws/shapes";
 import { crossChecked, exactlyOne, text } from "../../lib/core/rules";
 import { validate } from "../../lib/core/validation";
 import type { Report } from "../../lib/core/validation";
+import { CHART_NAME } from "../../lib/load-balancer/chart";
+import {
+  chartReference,
+  checkLoadBalancer,
+  loadBalancerKeys,
+} from "../../lib/load-balancer/schema";
 import { checkOvh, ovhKeys } from "../../lib/ovh/schema";
 import { awsIdentityKeys, checkAwsIdentity } from "./aws-identity";
 import { kubeconfigSchema } from "./kubeconfig";
+import { resolvePath } from "./paths";
 
 const ovh = crossChecked(
   z.strictObject({
@@ -43,6 +51,19 @@ const access = z.strictObject({
   caData: caData.optional().describe("The CA in the kubeconfigs, if not the cluster's own"),
 });
 
+function loadBalancerSchema(dir: string) {
+  const nearby = (chart: unknown): unknown => {
+    if (typeof chart !== "string" || chart === "") return chart;
+    const path = resolvePath(dir, chart);
+    return /^[./~]/.test(chart) || existsSync(path) ? path : chart;
+  };
+  const chart = z
+    .preprocess(nearby, chartReference)
+    .default(CHART_NAME)
+    .describe("A name in the repository, an oci:// or https:// address, or a local path");
+  return crossChecked(z.strictObject({ ...loadBalancerKeys, chart }), checkLoadBalancer);
+}
+
 function clusterKeys(dir: string) {
   return z.strictObject({
     ovh: ovh.optional().describe("An OVH Managed Kubernetes cluster"),
@@ -52,6 +73,9 @@ function clusterKeys(dir: string) {
       .optional()
       .describe("Any other cluster; beside another kind, only how to connect"),
     access: access.optional().describe("Scoped access, delivered to Vault"),
+    loadBalancerController: loadBalancerSchema(dir)
+      .optional()
+      .describe("The AWS Load Balancer Controller; {} takes every default"),
   });
 }
 
@@ -69,6 +93,9 @@ function checkCluster(cluster: ClusterSettings, report: Report): void {
   const { kubeconfig, access } = cluster;
   const managed = CLOUDS.some((cloud) => cluster[cloud] !== undefined);
   exactlyOne(cluster, managed ? [...CLOUDS] : [...CLOUDS, "kubeconfig"], report);
+  if (cluster.loadBalancerController && !cluster.eks) {
+    report(["loadBalancerController"], "needs an EKS cluster; add eks: { name, region }");
+  }
   if (managed || !access || !kubeconfig?.server) return;
   if (validate(serverUrl, access.server ?? kubeconfig.server).problems) {
     report(["access", "server"], `is needed, as the kubeconfig's server is not an https:// URL`);

@@ -1,0 +1,30 @@
+import { TlsProvider } from "@cdktf/provider-tls/lib/provider";
+import type { Construct } from "constructs";
+import { LoadBalancerController } from "../lib/load-balancer/load-balancer-controller";
+import type { ClusterStackRef } from "./catalog";
+import type { Project } from "./config/project";
+import { Connection } from "./connection";
+import { KeyturnStack } from "./keyturn-stack";
+
+/** `<cluster>-load-balancer`: the AWS Load Balancer Controller. */
+export class LoadBalancerStack extends KeyturnStack {
+  readonly controller?: LoadBalancerController;
+
+  constructor(scope: Construct, project: Project, ref: ClusterStackRef) {
+    super(scope, ref.name, project);
+    const { eks, loadBalancerController: settings } = ref.cluster;
+    if (!eks) return;
+    const connection = new Connection(this, ref);
+    connection.addAwsProvider(eks);
+    connection.addHelmProvider();
+    this.use(new TlsProvider(this, "tls"));
+
+    if (!settings) return;
+    this.controller = new LoadBalancerController(this, "controller", {
+      ...settings,
+      clusterName: eks.name,
+      roleNamePrefix: `${project.settings.name}-${eks.name}`,
+    });
+    this.output("role_arn", this.controller.role.arn);
+  }
+}
