@@ -23,7 +23,8 @@ clusters:
         alice: { clusterRole: edit, namespaces: [shop], version: 1 }
         # With overlap, the old token works until the raise after that.
         ci: { clusterRole: edit, namespaces: [shop], rotation: overlap }
-        audit: { clusterRole: view, clusterWide: true }
+        # This token enters no state. A deploy renews it once half its life has passed.
+        audit: { clusterRole: view, clusterWide: true, expiresAfter: 30d }
         logs:
           namespaces: [shop]
           rules: [{ apiGroups: [""], resources: [pods, pods/log], verbs: [get, list] }]
@@ -33,6 +34,20 @@ clusters:
     loadBalancerController: # the stack prod-load-balancer
       certificateVersion: 1
       caVersion: 1 # raise it by one for a new CA, by three after a leak
+    webhooks: # the stack prod-webhooks
+      # policy: { pepr: ./examples/policy/dist } # a Pepr module, once it is built
+      guard:
+        image: registry.example.com/guard:1.4
+        port: 8443
+        validating:
+          - path: /validate
+            rules:
+              - {
+                  apiGroups: [""],
+                  apiVersions: [v1],
+                  resources: [configmaps],
+                  operations: [CREATE],
+                }
 
 zones:
   example.com: { id: Z0123456789ABCDEFGHIJ } # or {}, to look the id up

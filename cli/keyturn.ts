@@ -1,6 +1,21 @@
 import { Command } from "commander";
-import { runProgram } from "../stacks/config/errors";
+import { InputError, messageOf, runProgram } from "../stacks/config/errors";
+import { dev } from "./commands/dev";
+import type { DevOptions } from "./commands/dev";
+import { init } from "./commands/init";
+import { migrate } from "./commands/migrate";
+import { remove } from "./commands/remove";
+import type { RemoveOptions } from "./commands/remove";
+import { rotate } from "./commands/rotate";
+import { status } from "./commands/status";
+import type { StatusOptions } from "./commands/status";
 import { synth } from "./commands/synth";
+import { verify } from "./commands/verify";
+import type { RotateOptions } from "./rotate/selection";
+import { printJson } from "./terminal";
+
+const YES = ["-y, --yes", "do not ask"] as const;
+const JSON_OUTPUT = ["--json", "print the result as JSON"] as const;
 
 const program = new Command("keyturn")
   .description("Change one number and the thing rotates; change nothing and the plan is empty.")
@@ -9,8 +24,81 @@ const program = new Command("keyturn")
 
 // Each action is wrapped, so that a command's code loads only when it runs.
 program
+  .command("init")
+  .description("start a project in this folder")
+  .action(() => init());
+
+program
   .command("synth")
   .description("write the stacks to cdktf.out")
   .action(() => synth());
 
-void runProgram(() => program.parseAsync());
+program
+  .command("rotate")
+  .description("raise versions in the file, and apply them")
+  .argument("<stack>")
+  .argument("[name...]", "users, admin, webhooks or certificates")
+  .option("--all", "everything in the stack")
+  .option("--ca", "a webhook's CA, not only its certificate")
+  .option("--revoke", "after a leak: leave no overlap, and rotate all that it could reach")
+  .option("--apply", "apply the rotation, and nothing else")
+  .option("--resume", "apply the versions that the file has, without raising them")
+  .option(...YES)
+  .option(...JSON_OUTPUT)
+  .action((stack: string, names: string[], options: RotateOptions) =>
+    rotate(stack, names, options),
+  );
+
+program
+  .command("remove")
+  .description("destroy a cluster's stacks or one stack, and take it out of the file")
+  .argument("<cluster-or-stack>")
+  .option("--forget", "only drop the record; destroy nothing")
+  .option("--cluster-gone", "the cluster no longer exists: destroy what lies outside it")
+  .option(...YES)
+  .option(...JSON_OUTPUT)
+  .action((target: string, options: RemoveOptions) => remove(target, options));
+
+program
+  .command("status")
+  .description("list each credential and certificate, with its versions and expiry")
+  .argument("[stack...]")
+  .option("--expiring-within <time>", "exit with 1 if anything expires within, say, 30d")
+  .option(...JSON_OUTPUT)
+  .action((stacks: string[], options: StatusOptions) => status(stacks, options));
+
+program
+  .command("verify")
+  .description("prove against the live systems that everything works")
+  .argument("[stack...]")
+  .option(...JSON_OUTPUT)
+  .action((stacks: string[], options: { json?: boolean }) => verify(stacks, options));
+
+program
+  .command("migrate")
+  .description("move state to where the file now says")
+  .option(...YES)
+  .action((options: { yes?: boolean }) => migrate(options));
+
+program
+  .command("dev")
+  .description("run a webhook on this machine against the cluster")
+  .argument("<stack>")
+  .argument("<webhook>")
+  .argument("[command...]", "after --; by default the Pepr module")
+  .option("--watch <path...>", "what holds its code; by default the module's or this folder")
+  .option("--bind <address>", "by default loopback for a loopback host, and otherwise 0.0.0.0")
+  .option(...YES)
+  .action((stack: string, name: string, command: string[], options: DevOptions) =>
+    dev(stack, name, command, options),
+  );
+
+void runProgram(() =>
+  program.parseAsync().catch((error: unknown) => {
+    // A caller that asked for JSON gets JSON, whatever went wrong.
+    if (program.commands.some((command) => command.opts().json)) {
+      printJson({ ok: false, error: messageOf(error), badInput: error instanceof InputError });
+    }
+    throw error;
+  }),
+);

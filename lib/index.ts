@@ -23,3 +23,7 @@ export { RotationAnchor } from "./rotation/rotation-anchor";
 export type { RotationAnchorProps, Version } from "./rotation/rotation-anchor";
 export type { CertificateOptions, WebhookCertificateProps } from "./tls/props";
 export { WebhookCertificate } from "./tls/webhook-certificate";
+export { PeprModule } from "./pepr/pepr-module";
+export type { PeprModuleProps, PeprOptions } from "./pepr/pepr-module";
+export { AdmissionWebhook } from "./webhook/admission-webhook";
+export type * from "./webhook/props";

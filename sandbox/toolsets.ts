@@ -23,9 +23,11 @@ const TOOLSETS = {
     "flask-cors=6.0.2",
   ],
   "aws-tools": ["awscli=2.36.47", "aws-iam-authenticator=1.11.5"],
+  "team-tools": ["opentofu=1.11.5", "postgresql=18.6"],
 };
 
 export type Toolset = keyof typeof TOOLSETS;
+export const TOOLSET_NAMES = Object.keys(TOOLSETS) as Toolset[];
 
 const CONDA_CLIENTS = ["micromamba", "mamba", "conda"];
 

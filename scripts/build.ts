@@ -39,7 +39,11 @@ async function buildAll(): Promise<void> {
   const bundled = ["zod", "yaml", "commander"];
   await build({
     ...PROGRAM,
-    entryPoints: { main: "dist/main.js", keyturn: "dist/cli/keyturn.js" },
+    entryPoints: {
+      main: "dist/main.js",
+      keyturn: "dist/cli/keyturn.js",
+      "pepr-listen": "dist/cli/dev/pepr-listen.js",
+    },
     packages: "external",
     alias: Object.fromEntries(bundled.map((name) => [name, require.resolve(name)])),
   });

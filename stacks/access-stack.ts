@@ -1,12 +1,11 @@
-import { VaultProvider } from "@cdktf/provider-vault/lib/provider";
 import type { Construct } from "constructs";
 import { ScopedAccess } from "../lib/access/scoped-access";
-import { literals } from "../lib/core/expression";
 import type { ClusterStackRef } from "./catalog";
 import { vaultProviderOf } from "./config/cluster-schema";
 import type { Project } from "./config/project";
 import { Connection } from "./connection";
 import { KeyturnStack } from "./keyturn-stack";
+import { addVaultProvider } from "./vault-provider";
 
 /** `<cluster>-access`: scoped accounts, delivered to Vault. */
 export class AccessStack extends KeyturnStack {
@@ -14,10 +13,9 @@ export class AccessStack extends KeyturnStack {
 
   constructor(scope: Construct, project: Project, ref: ClusterStackRef) {
     super(scope, ref.name, project);
-    const { mount, ...vault } = project.settings.vault;
     const connection = new Connection(this, ref);
     connection.addKubernetesProvider();
-    this.use(new VaultProvider(this, "vault", literals(vault)));
+    addVaultProvider(this);
 
     const settings = ref.cluster.access;
     if (!settings) return;
@@ -27,7 +25,7 @@ export class AccessStack extends KeyturnStack {
     this.access = new ScopedAccess(this, "access", {
       ...settings,
       name: project.settings.name,
-      mount,
+      mount: project.settings.vault.mount,
       provider: vaultProviderOf(ref.cluster),
       server: settings.server ?? connection.endpoint.server,
       caData: settings.caData ?? connection.endpoint.caData,

@@ -9,6 +9,7 @@ import { makePrivateFolder } from "./folders";
 import type { KeyturnStack } from "./keyturn-stack";
 import { LoadBalancerStack } from "./load-balancer-stack";
 import { updateRecord } from "./record/update";
+import { WebhooksStack } from "./webhooks-stack";
 
 export function addStack(scope: Construct, project: Project, ref: StackRef): KeyturnStack {
   switch (ref.kind) {
@@ -18,6 +19,8 @@ export function addStack(scope: Construct, project: Project, ref: StackRef): Key
       return new AccessStack(scope, project, ref);
     case "load-balancer":
       return new LoadBalancerStack(scope, project, ref);
+    case "webhooks":
+      return new WebhooksStack(scope, project, ref);
     case "certificates":
       return new CertificatesStack(scope, project);
   }
@@ -25,6 +28,7 @@ export function addStack(scope: Construct, project: Project, ref: StackRef): Key
 
 /** Adds every stack of a project, each after those that it depends on. */
 export function addProjectStacks(scope: Construct, project: Project): KeyturnStack[] {
+  updateRecord(project);
   const stacks = new Map<string, KeyturnStack>();
   for (const ref of stacksOf(project.settings)) {
     const stack = addStack(scope, project, ref);
@@ -32,7 +36,6 @@ export function addProjectStacks(scope: Construct, project: Project): KeyturnSta
     if (cluster) stack.addDependency(cluster);
     stacks.set(ref.name, stack);
   }
-  updateRecord(project);
   makePrivateFolder(project, "state");
   return [...stacks.values()];
 }

@@ -3,13 +3,24 @@ import type { Settings } from "./config/schema";
 
 /** Which stacks a configuration has. Each cluster's are listed in the order they deploy in. */
 
-const CLUSTER_STACKS = {
-  cluster: (cluster: ClusterSettings) => cluster.ovh?.region,
-  access: (cluster: ClusterSettings) => cluster.access,
-  "load-balancer": (cluster: ClusterSettings) => cluster.loadBalancerController,
-};
+const SECTIONS = {
+  cluster: "ovh",
+  access: "access",
+  "load-balancer": "loadBalancerController",
+  webhooks: "webhooks",
+} as const;
 
-export type ClusterStackKind = keyof typeof CLUSTER_STACKS;
+export type ClusterStackKind = keyof typeof SECTIONS;
+export const CLUSTER_STACK_KINDS = Object.keys(SECTIONS) as ClusterStackKind[];
+
+/** The key of a cluster that a kind of stack comes from. */
+export function sectionOf(kind: ClusterStackKind): keyof ClusterSettings {
+  return SECTIONS[kind];
+}
+
+function hasStack(cluster: ClusterSettings, kind: ClusterStackKind): boolean {
+  return (kind === "cluster" ? cluster.ovh?.region : cluster[sectionOf(kind)]) !== undefined;
+}
 
 export interface ClusterStackRef {
   readonly name: string;
@@ -28,9 +39,12 @@ export function stackName(clusterName: string, kind: ClusterStackKind): string {
 
 export function stacksOf(settings: Settings): StackRef[] {
   const stacks: StackRef[] = Object.entries(settings.clusters).flatMap(([clusterName, cluster]) =>
-    (Object.keys(CLUSTER_STACKS) as ClusterStackKind[])
-      .filter((kind) => CLUSTER_STACKS[kind](cluster) !== undefined)
-      .map((kind) => ({ name: stackName(clusterName, kind), kind, clusterName, cluster })),
+    CLUSTER_STACK_KINDS.filter((kind) => hasStack(cluster, kind)).map((kind) => ({
+      name: stackName(clusterName, kind),
+      kind,
+      clusterName,
+      cluster,
+    })),
   );
   return settings.certificates ? [...stacks, { name: CERTIFICATES, kind: CERTIFICATES }] : stacks;
 }

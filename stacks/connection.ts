@@ -12,7 +12,8 @@ import type { ClusterStackRef } from "./catalog";
 import { KUBE_ID_OUTPUT } from "./cluster-stack";
 import type { ClusterSettings, EksSettings } from "./config/cluster-schema";
 import type { KeyturnStack } from "./keyturn-stack";
-import { StackOutputs, stateLocation } from "./state/backend";
+import { StackOutputs } from "./state/backend";
+import { stateLocation } from "./state/location";
 
 /** The settings that the Kubernetes and Helm providers share. */
 interface ProviderConfig {

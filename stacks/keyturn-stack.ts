@@ -3,7 +3,8 @@ import type { TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
 import { expr } from "../lib/core/expression";
 import type { Project } from "./config/project";
-import { StateBackend, stateLocation } from "./state/backend";
+import { StateBackend } from "./state/backend";
+import { stateLocation } from "./state/location";
 
 /** What every stack has: its own state, and providers that may take newer minor versions. */
 export class KeyturnStack extends TerraformStack {
@@ -11,9 +12,13 @@ export class KeyturnStack extends TerraformStack {
     scope: Construct,
     name: string,
     readonly project: Project,
+    /** For a stack that is only ever planned, to read data sources. */
+    readonly stateless = false,
   ) {
     super(scope, name);
-    new StateBackend(this, stateLocation(project, name));
+    const location = stateLocation(project, name);
+    const nowhere = { ...location, type: "local", config: { path: "unused.tfstate" } } as const;
+    new StateBackend(this, stateless ? nowhere : location);
   }
 
   /** The bindings pin one exact version, which mirrors and lock files seldom have. */

@@ -8,6 +8,7 @@ import {
   clusterAndVault,
   editor,
   expectRefused,
+  READ_ONLY,
   useSandbox,
 } from "../support/live";
 
@@ -45,9 +46,7 @@ const interrupt = (signal, line) => async (terraform) => {
 describe("a rotation is not lost when", () => {
   test.concurrent("Vault refuses the write", () =>
     survives("refused", async (terraform) => {
-      const VAULT_TOKEN = await live.vault.tokenWith(`
-        path "secret/*" { capabilities = ["read"] }
-        path "auth/token/create" { capabilities = ["update"] }`);
+      const VAULT_TOKEN = await live.vault.tokenWith(READ_ONLY);
       await expect(terraform.apply([], { env: { VAULT_TOKEN } })).rejects.toThrow("403");
     }),
   );

@@ -1,8 +1,8 @@
 import { X509Certificate } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { kubeconfigFor } from "../../cli/clients/kubeconfig";
 import { EKS_VPC, issuerOf } from "../../sandbox/servers/eks";
-import { kubeconfigFor } from "../../sandbox/servers/kubernetes";
 import { applyAndSettle, useSandbox } from "../support/live";
 import { controllerProject, createService, eksWithPods } from "../support/load-balancer";
 import { requestLoop } from "../support/request-loop";

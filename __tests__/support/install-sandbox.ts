@@ -1,6 +1,11 @@
-import { install } from "../../sandbox/toolsets";
+import execa from "execa";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { install, TOOLSET_NAMES } from "../../sandbox/toolsets";
 
 // Before any test's clock starts.
 export default async function installSandbox() {
-  for (const toolset of ["servers", "aws-tools"]) await install(toolset);
+  for (const toolset of TOOLSET_NAMES) await install(toolset);
+  const cwd = join(__dirname, "..", "..", "examples", "policy");
+  if (!existsSync(join(cwd, "node_modules"))) await execa("npm", ["ci"], { cwd });
 }

@@ -44,6 +44,9 @@ export async function applyAndSettle(terraform, args = []) {
 export const expectRefused = (cluster, token) =>
   waitFor("a 401", async () => (await cluster.signIn(token)) === 401, 15);
 
+export const READ_ONLY = `path "secret/*" { capabilities = ["read"] }
+path "auth/token/create" { capabilities = ["update"] }`;
+
 export const editor = (more = {}) => ({ clusterRole: "edit", namespaces: ["default"], ...more });
 
 /** A project with one access stack. Its name keeps it apart from others on the same servers. */

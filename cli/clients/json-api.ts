@@ -2,7 +2,7 @@ import type { ConnectionOptions } from "node:tls";
 import { EnvHttpProxyAgent, request } from "undici";
 import type { Dispatcher } from "undici";
 
-const TIMEOUT_MS = 35_000;
+const TIMEOUT_MS = 15_000;
 
 export interface Reply<T> {
   readonly status: number;
@@ -23,7 +23,8 @@ export class JsonApi {
     tls: Pick<ConnectionOptions, "ca" | "cert" | "key" | "servername" | "rejectUnauthorized"> = {},
     private readonly headers: Record<string, string> = {},
   ) {
-    this.dispatcher = new EnvHttpProxyAgent({ connect: tls, requestTls: tls });
+    const noProxy = /^https?:\/\/(127\.|localhost[:/]|\[::1\])/.test(url) ? "*" : undefined;
+    this.dispatcher = new EnvHttpProxyAgent({ connect: tls, requestTls: tls, noProxy });
   }
 
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<Reply<T>> {

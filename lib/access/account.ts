@@ -13,6 +13,8 @@ export const ISSUED_ANNOTATION = "keyturn.dev/issued-at";
 
 export interface AccountProps extends Generation {
   readonly namespace: string;
+  /** Going to or from expiring tokens replaces the account, which kills those of the other kind. */
+  readonly expiring: boolean;
   readonly provider?: TerraformProvider;
   readonly dependsOn: ITerraformDependable[];
 }
@@ -39,7 +41,7 @@ export class Account extends Construct {
         namespace: props.namespace,
         // Kubernetes only stores this beside a name, but a change of it forces replacement. So the
         // account keeps its name, and still cannot lose a rotation as a trigger can.
-        generateName: `keyturn-${this.anchor.suffix}-`,
+        generateName: `keyturn-${this.anchor.suffix}-${props.expiring ? "expiring-" : ""}`,
         labels: MANAGED_BY,
         annotations: {
           [VERSION_ANNOTATION]: this.anchor.version,

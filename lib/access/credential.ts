@@ -1,12 +1,15 @@
 import { GenericSecret } from "@cdktf/provider-vault/lib/generic-secret";
 import type { ITerraformDependable, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { durationSeconds } from "../core/duration";
 import { isToken, toJson } from "../core/expression";
+import type { Expression } from "../core/expression";
 import { unique } from "../core/names";
 import { Grant } from "../kubernetes/rbac";
 import { Account } from "./account";
 import { entryFields } from "./entry";
 import type { ClusterIdentity } from "./entry";
+import { ExpiringEntry } from "./expiring-entry";
 import { generationsOf } from "./layout";
 import type { Generation, Holder } from "./layout";
 import type { ScopedAccessProps } from "./props";
@@ -28,7 +31,6 @@ export class Credential extends Construct {
   readonly vaultPath: string;
   /** The delivered account, then the previous one of an overlapping user. */
   readonly accounts: Account[];
-  readonly entry: TerraformResource;
 
   constructor(
     scope: Construct,
@@ -36,27 +38,44 @@ export class Credential extends Construct {
     private readonly props: CredentialProps,
   ) {
     super(scope, id);
-    const { holder, cluster, namespace, providers } = props;
+    const { holder, cluster, namespace, mount, providers } = props;
+    const { expiresAfter, username } = holder;
     const [current, ...previous] = generationsOf(holder);
     const addAccount = (generation: Generation): Account =>
       new Account(this, generation.slot, {
         ...generation,
         namespace,
+        expiring: expiresAfter !== undefined,
         provider: providers.kubernetes,
         dependsOn: props.namespaceGate(namespace),
       });
     const account = addAccount(current);
-    const previousAccounts = previous.map(addAccount);
-    previousAccounts.forEach((older) => older.addTokenSecret());
-    this.accounts = [account, ...previousAccounts];
-    this.vaultPath = `${props.mount}/${cluster.name}/${holder.key}`;
+    const older = previous.map(addAccount);
+    this.accounts = [account, ...older];
+    const path = `${cluster.name}/${holder.key}`;
+    this.vaultPath = `${mount}/${path}`;
 
+    // On every account: when one kind of entry gives way to the other at the same path, whichever
+    // account is replaced puts the deletion before the write.
+    const dependsOn = [
+      ...this.addGrants([current, ...previous]),
+      ...older.map(({ serviceAccount }) => serviceAccount),
+    ];
+    const fields = (token: Expression): Record<string, unknown> =>
+      entryFields(cluster, holder, token);
+    if (expiresAfter !== undefined) {
+      const seconds = durationSeconds(expiresAfter);
+      const entry = { account, username, namespace, seconds, mount, path, fields };
+      new ExpiringEntry(this, "Expiring", { ...entry, providers, dependsOn });
+      return;
+    }
+    older.forEach((each) => each.addTokenSecret());
     // Not vault_kv_secret_v2, which never reads contents back and records a failed write as done.
-    this.entry = new GenericSecret(this, "Entry", {
+    new GenericSecret(this, "Entry", {
       provider: providers.vault,
-      dependsOn: this.addGrants([current, ...previous]),
+      dependsOn,
       path: this.vaultPath,
-      dataJson: toJson(entryFields(cluster, holder, account.addTokenSecret())),
+      dataJson: toJson(fields(account.addTokenSecret())),
       deleteAllVersions: true,
     });
   }

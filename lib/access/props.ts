@@ -40,6 +40,12 @@ export interface AccessUser extends AccountProps {
    * @default "revoke"
    */
   readonly rotation?: "revoke" | "overlap";
+  /**
+   * The token's life, such as `30d`. Such a token rests only in Vault, and any apply in the second
+   * half of its life renews it. Needs Terraform or OpenTofu 1.11.
+   * @default - it never expires
+   */
+  readonly expiresAfter?: string;
 }
 
 export interface AccessAdmin extends AccountProps {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isToken } from "../core/expression";
 import {
   crossChecked,
+  duration,
   exactlyOne,
   flag,
   knownAtSynth,
@@ -70,6 +71,9 @@ const user = crossChecked(
       .enum(["revoke", "overlap"])
       .default("revoke")
       .describe("With overlap, the old token works until the next raise"),
+    expiresAfter: duration("10m")
+      .optional()
+      .describe("The token's life, such as 30d; it then rests only in Vault"),
     ...accountKeys,
   }),
   (value, report) => {

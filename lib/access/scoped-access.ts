@@ -2,6 +2,7 @@ import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
 import { Construct } from "constructs";
 import { expr } from "../core/expression";
 import { parseProps } from "../core/validation";
+import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY } from "../kubernetes/names";
 import { Credential } from "./credential";
 import { accessNamespace, ADMIN, holdersOf, vaultFolder } from "./layout";
@@ -27,6 +28,7 @@ export class ScopedAccess extends Construct {
     const holders = holdersOf(settings);
 
     this.namespace = accessNamespace(settings.name);
+    exemptNamespaces(this).add(this.namespace);
     const home = new NamespaceV1(this, "Namespace", {
       provider: providers.kubernetes,
       dependsOn,

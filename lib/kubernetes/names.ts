@@ -7,6 +7,9 @@ const SUBDOMAIN_PATTERN = new RegExp(`^${LABEL}(?:\\.${LABEL})*$`);
 
 export const MANAGED_BY = { "app.kubernetes.io/managed-by": "keyturn" };
 
+/** Kubernetes gives every namespace this label, with its name. */
+export const NAMESPACE_LABEL = "kubernetes.io/metadata.name";
+
 function nameRule(pattern: RegExp, allowed: string, max: number): Rule {
   return (name) => {
     if (name.length > max) return `is too long; use at most ${max} characters`;

@@ -49,10 +49,10 @@ export const userValues = crossChecked(
 
 export type UserValues = z.output<typeof userValues>;
 
-/** As the chart's templates derive it. */
-export function webhookServiceName(chartName: string, values: UserValues): string {
+/** The start of the names of the webhook's Service, Secret and configurations, as the chart derives it. */
+export function objectPrefix(chartName: string, values: UserValues): string {
   const prefix = values.nameOverride ?? chartName.replace(/-controller$/, "");
-  return `${prefix.slice(0, 42).replace(/-$/, "")}-webhook-service`;
+  return prefix.slice(0, 42).replace(/-$/, "");
 }
 
 /** What holds unless the user's values say otherwise. */

@@ -38,6 +38,7 @@ export interface RunningPod {
   /** On loopback. */
   readonly port: number;
   stop(): unknown;
+  log?(): string;
 }
 
 /** Runs what a pod's image would, and resolves once it is ready. */

@@ -76,6 +76,10 @@ export class Pods {
     return all.filter(({ metadata }) => metadata.namespace === namespace);
   }
 
+  logOf({ metadata }: Pod): string {
+    return this.ready.get(metadata.uid)?.running.log?.() ?? "";
+  }
+
   async filesOf({ metadata, spec }: Pod): Promise<MountedFiles> {
     const files: MountedFiles = new Map();
     for (const { name, mountPath } of spec.containers[0].volumeMounts ?? []) {

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { JsonApi } from "../../cli/clients/json-api";
 import type { Reply } from "../../cli/clients/json-api";
+import { kubeconfigFor } from "../../cli/clients/kubeconfig";
 import { freePort, LOOPBACK } from "../ports";
 import type { Processes } from "../processes";
 
@@ -13,19 +14,6 @@ export interface KubernetesOptions {
 
 function flags(values: Record<string, string | number | boolean>): string[] {
   return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
-}
-
-/** A kubeconfig with one context, `sandbox`. */
-export function kubeconfigFor(cluster: object, user: object): string {
-  const name = "sandbox";
-  return JSON.stringify({
-    apiVersion: "v1",
-    kind: "Config",
-    clusters: [{ name, cluster }],
-    users: [{ name, user }],
-    contexts: [{ name, context: { cluster: name, user: name } }],
-    "current-context": name,
-  });
 }
 
 async function startEtcd(processes: Processes, dir: string): Promise<string> {

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { kubeconfigFor } from "../../cli/clients/kubeconfig";
 import type { Sandbox } from "../sandbox";
 import { serve } from "./http";
-import { kubeconfigFor } from "./kubernetes";
 
 /**
  * Serves token reviews, and returns the API server's flags for them. `identify` gives a token's user,

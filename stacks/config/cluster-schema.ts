@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { accessKeys, caData, pathSegment, serverUrl } from "../../lib/access/schema";
 import { eksClusterName, region } from "../../lib/aws/shapes";
+import { durationSeconds } from "../../lib/core/duration";
 import { crossChecked, exactlyOne, text } from "../../lib/core/rules";
 import { validate } from "../../lib/core/validation";
 import type { Report } from "../../lib/core/validation";
@@ -15,6 +16,7 @@ import { checkOvh, ovhKeys } from "../../lib/ovh/schema";
 import { awsIdentityKeys, checkAwsIdentity } from "./aws-identity";
 import { kubeconfigSchema } from "./kubeconfig";
 import { resolvePath } from "./paths";
+import { webhooksSchema } from "./webhook-schema";
 
 const ovh = crossChecked(
   z.strictObject({
@@ -76,6 +78,9 @@ function clusterKeys(dir: string) {
     loadBalancerController: loadBalancerSchema(dir)
       .optional()
       .describe("The AWS Load Balancer Controller; {} takes every default"),
+    webhooks: webhooksSchema(dir)
+      .optional()
+      .describe("Admission webhooks and Pepr modules, by name"),
   });
 }
 
@@ -89,6 +94,21 @@ export function vaultProviderOf(cluster: ClusterSettings): string {
   return cluster.access?.provider ?? (cluster.ovh ? "ovh" : cluster.eks ? "aws" : "kubernetes");
 }
 
+const LONGEST_TOKEN = { eks: "24h", gke: "48h" };
+
+function checkTokenLives(cluster: ClusterSettings, report: Report): void {
+  const cloud = cluster.eks ? "eks" : cluster.gke && "gke";
+  if (!cloud) return;
+  for (const [name, user] of Object.entries(cluster.access?.users ?? {})) {
+    if (!(durationSeconds(user?.expiresAfter ?? "") > durationSeconds(LONGEST_TOKEN[cloud])))
+      continue;
+    report(
+      ["access", "users", name, "expiresAfter"],
+      `"${user.expiresAfter}" is more than ${cloud.toUpperCase()} grants; use at most ${LONGEST_TOKEN[cloud]}`,
+    );
+  }
+}
+
 function checkCluster(cluster: ClusterSettings, report: Report): void {
   const { kubeconfig, access } = cluster;
   const managed = CLOUDS.some((cloud) => cluster[cloud] !== undefined);
@@ -96,6 +116,7 @@ function checkCluster(cluster: ClusterSettings, report: Report): void {
   if (cluster.loadBalancerController && !cluster.eks) {
     report(["loadBalancerController"], "needs an EKS cluster; add eks: { name, region }");
   }
+  checkTokenLives(cluster, report);
   if (managed || !access || !kubeconfig?.server) return;
   if (validate(serverUrl, access.server ?? kubeconfig.server).problems) {
     report(["access", "server"], `is needed, as the kubeconfig's server is not an https:// URL`);

@@ -10,8 +10,11 @@ import { readText, YamlFile } from "./yaml-file";
 /** A context of a kubeconfig file. Its credentials stay in the file: only Terraform reads them. */
 export interface KubeconfigRef {
   readonly path: string;
+  /** As in the file, so the same in every checkout. */
+  readonly typedPath: string;
   readonly context: string;
   readonly server: string;
+  readonly tlsServerName?: string;
   readonly caData?: string;
 }
 
@@ -22,6 +25,7 @@ const kubeconfigFile = z.object({
       name: anyText,
       cluster: z.object({
         server: anyText,
+        "tls-server-name": anyText.optional(),
         "certificate-authority": anyText.optional(),
         "certificate-authority-data": anyText.optional(),
       }),
@@ -36,7 +40,11 @@ function readKubeconfig(path: string): KubeconfigFile {
   throw new Error(`${path} has no clusters and contexts; give the path of a kubeconfig`);
 }
 
-function findContext(file: KubeconfigFile, path: string, wanted?: string): KubeconfigRef {
+function findContext(
+  file: KubeconfigFile,
+  path: string,
+  wanted?: string,
+): Omit<KubeconfigRef, "typedPath"> {
   const names = file.contexts.map(({ name }) => name);
   // Never current-context: it changes with whatever the user last worked on.
   const context = wanted ?? (names.length === 1 ? names[0] : undefined);
@@ -51,7 +59,13 @@ function findContext(file: KubeconfigFile, path: string, wanted?: string): Kubec
   const caData =
     cluster["certificate-authority-data"] ??
     (caFile && readFileSync(resolve(dirname(path), caFile), "base64"));
-  return { path, context, server: cluster.server, caData };
+  return {
+    path,
+    context,
+    server: cluster.server,
+    tlsServerName: cluster["tls-server-name"],
+    caData,
+  };
 }
 
 export function kubeconfigSchema(dir: string): z.ZodType<KubeconfigRef> {
@@ -66,7 +80,7 @@ export function kubeconfigSchema(dir: string): z.ZodType<KubeconfigRef> {
       try {
         const file = files.get(path) ?? readKubeconfig(path);
         files.set(path, file);
-        return findContext(file, path, settings.context);
+        return { ...findContext(file, path, settings.context), typedPath: settings.path };
       } catch (error) {
         context.addIssue({ code: "custom", message: messageOf(error) });
         return z.NEVER;

@@ -1,4 +1,4 @@
-import { dirname, parse, relative, resolve } from "node:path";
+import { parse, relative, resolve } from "node:path";
 import { isPlainObject } from "../../lib/core/expression";
 import { validate } from "../../lib/core/validation";
 import type { Problem, Validated } from "../../lib/core/validation";
@@ -12,13 +12,22 @@ export const DEFAULT_FILE = "keyturn.yaml";
 /** Top-level keys with this prefix are not read: a place for anchors. */
 export const SCRATCH_PREFIX = "x-";
 
-/** A checked configuration, and where it keeps its files. */
-export interface Project {
-  readonly settings: Settings;
+/** Where a configuration keeps its files. */
+export interface Place {
   /** What paths are relative to; it also holds local state and the output. */
   readonly dir: string;
   /** Sets this configuration's output and state apart from others'. `keyturn.yaml` has none. */
   readonly id?: string;
+}
+
+/** A checked configuration in its place. */
+export interface Project extends Place {
+  readonly settings: Settings;
+}
+
+export function placeOf(path: string): Place {
+  const { dir, name } = parse(resolve(path));
+  return { dir, id: name === parse(DEFAULT_FILE).name ? undefined : name };
 }
 
 export function configPath(): string {
@@ -35,8 +44,8 @@ export function openYaml(path: string): YamlFile {
 }
 
 export function projectFromYaml(file: YamlFile, path: string): Project {
-  const dir = dirname(resolve(path));
-  const result = checkSettings(file.data, dir);
+  const place = placeOf(path);
+  const result = checkSettings(file.data, place.dir);
   if (result.problems || file.problems.length > 0) {
     const located = (result.problems ?? []).map((problem) => ({
       ...problem,
@@ -44,8 +53,7 @@ export function projectFromYaml(file: YamlFile, path: string): Project {
     }));
     throw new ConfigError(shownPath(path), [...file.problems, ...located]);
   }
-  const { name } = parse(path);
-  return { settings: result.value, dir, id: name === parse(DEFAULT_FILE).name ? undefined : name };
+  return { ...place, settings: result.value };
 }
 
 export function shownPath(path: string): string {

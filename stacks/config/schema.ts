@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { vaultFolder } from "../../lib/access/layout";
+import { accessNamespace, vaultFolder } from "../../lib/access/layout";
 import { checkAccess, projectName, vaultMount } from "../../lib/access/schema";
 import { byCleanName, checkCertificate } from "../../lib/acm/schema";
 import { crossChecked, matching, named, text } from "../../lib/core/rules";
 import { under } from "../../lib/core/validation";
 import type { Report } from "../../lib/core/validation";
+import { stateSchema } from "../state/schema";
 import { certificates, zones } from "./certificate-schema";
 import { clusterSchema, vaultProviderOf } from "./cluster-schema";
 import { entryName, httpUrl } from "./shapes";
@@ -12,6 +13,7 @@ import { entryName, httpUrl } from "./shapes";
 function configKeys(dir: string) {
   return z.strictObject({
     name: projectName.describe("Prefixes what is created: the access namespace is <name>-access"),
+    state: stateSchema.prefault({}).describe("Where state is kept; by default .keyturn/state"),
     vault: z
       .strictObject({
         address: httpUrl.optional().describe("Vault's URL; by default VAULT_ADDR"),
@@ -49,6 +51,17 @@ function checkClusters({ name, clusters }: Settings, report: Report): void {
   }
 }
 
+function checkWebhookNamespaces({ name, clusters }: Settings, report: Report): void {
+  for (const [clusterName, cluster] of Object.entries(clusters)) {
+    for (const [key, webhook] of Object.entries(cluster?.webhooks ?? {})) {
+      if (webhook?.pepr || (webhook?.namespace ?? key) !== accessNamespace(name)) continue;
+      const fault =
+        "is the access namespace, where a pod could mount anyone's token; choose another";
+      report(["clusters", clusterName, "webhooks", key, "namespace"], fault);
+    }
+  }
+}
+
 function checkCertificates(settings: Settings, report: Report): void {
   const known = byCleanName(settings.zones);
   for (const [name, certificate] of Object.entries(settings.certificates ?? {})) {
@@ -58,5 +71,8 @@ function checkCertificates(settings: Settings, report: Report): void {
 
 /** The schema of a file in `dir`. It also reads the files that the configuration names. */
 export function configSchema(dir: string): z.ZodType<Settings> {
-  return crossChecked(crossChecked(configKeys(dir), checkClusters), checkCertificates);
+  return [checkClusters, checkWebhookNamespaces, checkCertificates].reduce(
+    crossChecked,
+    configKeys(dir),
+  );
 }

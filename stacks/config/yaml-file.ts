@@ -45,7 +45,7 @@ export class YamlFile {
 
   constructor(
     readonly text: string,
-    private readonly source: string,
+    readonly source: string,
   ) {
     // The library's own duplicate check and alias lookup take quadratic time.
     const options = { lineCounter: this.lines, uniqueKeys: false, prettyErrors: false };
@@ -87,7 +87,7 @@ export class YamlFile {
     return isAlias(node) ? (this.aliasTargets.get(node) ?? null) : node;
   }
 
-  private keyOf({ key }: Entry): string {
+  keyOf({ key }: Entry): string {
     const node = this.follow(key);
     return isScalar(node) ? node.source : String(node);
   }

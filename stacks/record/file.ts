@@ -5,9 +5,16 @@ import { z } from "zod";
 import { awsIdentityKeys } from "../config/aws-identity";
 import { InputError } from "../config/errors";
 import { shownPath } from "../config/project";
-import type { Project } from "../config/project";
+import type { Place } from "../config/project";
 
 const stackRecord = z.strictObject({
+  kind: z.string(),
+  cluster: z.string().optional(),
+  // Parts of the configuration, which its own schema checks when they are used.
+  name: z.string(),
+  state: z.unknown(),
+  connection: z.unknown().optional(),
+  vault: z.unknown().optional(),
   /** Every one ever used: Terraform needs it again to delete what it made there. */
   awsAccounts: z
     .record(z.string(), z.strictObject({ ...awsIdentityKeys, region: z.string().optional() }))
@@ -20,11 +27,11 @@ export type StackRecord = z.output<typeof stackRecord>;
 export type StackRecords = Record<string, StackRecord>;
 
 /** Beside the configuration, and committed with it. */
-export function recordPath({ dir, id }: Pick<Project, "dir" | "id">): string {
+export function recordPath({ dir, id }: Place): string {
   return join(dir, `${id ?? "keyturn"}.stacks.json`);
 }
 
-export function readRecord(project: Project): StackRecords {
+export function readRecord(project: Place): StackRecords {
   const path = recordPath(project);
   if (!existsSync(path)) return {};
   try {
@@ -37,7 +44,7 @@ export function readRecord(project: Project): StackRecords {
 }
 
 /** Leaves the file alone when it says the same, whatever its layout. */
-export function writeRecord(project: Project, stacks: StackRecords): void {
+export function writeRecord(project: Place, stacks: StackRecords): void {
   const sorted = Object.fromEntries(Object.entries(stacks).sort(([a], [b]) => (a < b ? -1 : 1)));
   const record = recordFile.parse({ format: 1, stacks: sorted });
   if (JSON.stringify(record.stacks) === JSON.stringify(readRecord(project))) return;

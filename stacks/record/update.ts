@@ -1,14 +1,74 @@
 import { awsAccountsOf } from "../aws-accounts";
-import { stacksOf } from "../catalog";
+import { CERTIFICATES, stacksOf } from "../catalog";
+import { InputError } from "../config/errors";
 import type { Project } from "../config/project";
+import { describeLocation, stateLocation } from "../state/location";
+import type { StateLocation } from "../state/location";
 import { readRecord, writeRecord } from "./file";
+import type { StackRecord, StackRecords } from "./file";
+import { fragmentOf, withRecordedState } from "./fragment";
 
-/** Records the project's stacks. */
-export function updateRecord(project: Project): void {
+export interface StateMove {
+  readonly stack: string;
+  readonly from: StateLocation;
+  readonly to: StateLocation;
+  /** The stack's record once it has moved. */
+  readonly record: StackRecord;
+}
+
+export interface Comparison {
+  /** Up to date, except for stacks that have vanished or moved. */
+  readonly records: StackRecords;
+  readonly vanished: string[];
+  readonly moves: StateMove[];
+}
+
+/** Holds the file against the record of what it used to say. */
+export function compareWithRecord(project: Project): Comparison {
   const records = readRecord(project);
-  for (const { name, kind } of stacksOf(project.settings)) {
-    const awsAccounts = { ...records[name]?.awsAccounts, ...awsAccountsOf(project.settings) };
-    records[name] = kind === "certificates" ? { awsAccounts } : {};
+  const refs = stacksOf(project.settings);
+  const names = new Set(refs.map(({ name }) => name));
+  const vanished = Object.keys(records).filter((name) => !names.has(name));
+  const moves: StateMove[] = [];
+
+  for (const ref of refs) {
+    const before = records[ref.name];
+    const record = fragmentOf(project, ref);
+    if (ref.kind === CERTIFICATES) {
+      record.awsAccounts = { ...before?.awsAccounts, ...awsAccountsOf(project.settings) };
+    }
+    const to = stateLocation(project, ref.name);
+    const from = before ? stateLocation(withRecordedState(project, before), ref.name) : to;
+    if (describeLocation(from) === describeLocation(to)) records[ref.name] = record;
+    else moves.push({ stack: ref.name, from, to, record });
   }
+  return { records, vanished, moves };
+}
+
+function moveFault([move, ...more]: StateMove[]): string[] {
+  if (!move) return [];
+  const [from, to] = [move.from, move.to].map(describeLocation);
+  const others = more.length > 0 ? ` (and of ${more.length} more)` : "";
+  return [
+    `The state of ${move.stack}${others} is in ${from}, and Terraform would start from nothing in ${to}. Move it with "keyturn migrate", or undo the change.`,
+  ];
+}
+
+function refuse(faults: string[]): void {
+  if (faults.length > 0) throw new InputError(faults.join("\n"));
+}
+
+export function refuseMovedState(project: Project): void {
+  refuse(moveFault(compareWithRecord(project).moves));
+}
+
+/** Records the file's stacks, unless it has lost one or moved its state: either would go unnoticed. */
+export function updateRecord(project: Project): void {
+  const { records, vanished, moves } = compareWithRecord(project);
+  const lost = vanished.map(
+    (name) =>
+      `${name} is no longer in the configuration, but what it made lives on. Put it back, destroy it with "keyturn remove ${name}", or add --forget to leave it be.`,
+  );
+  refuse([...lost, ...moveFault(moves)]);
   writeRecord(project, records);
 }

@@ -1,25 +1,50 @@
 import { TerraformBackend, TerraformRemoteState } from "cdktf";
 import type { Construct } from "constructs";
-import { join } from "node:path";
 import { literals } from "../../lib/core/expression";
-import type { Project } from "../config/project";
-import { privateFolder } from "../folders";
+import type { StateLocation } from "./location";
 
-/** One stack's state, as the arguments of one of Terraform's backends. */
-export interface StateLocation {
-  readonly type: string;
-  readonly config: Record<string, unknown>;
+/** Whether state must be encrypted, or is on its way to or from being so. */
+export type Encryption = "enforced" | "starting" | "ending";
+
+const CIPHER = "method.aes_gcm.keyturn";
+const PLAIN = "method.unencrypted.keyturn";
+
+function encryptionBlock(mode: Encryption): object {
+  const methods = {
+    enforced: { method: CIPHER, enforced: true },
+    starting: { method: CIPHER, fallback: { method: PLAIN } },
+    ending: { method: PLAIN, fallback: { method: CIPHER } },
+  }[mode];
+  return {
+    key_provider: { pbkdf2: { keyturn: { passphrase: "${var.state_passphrase}" } } },
+    method: {
+      aes_gcm: { keyturn: { keys: "${key_provider.pbkdf2.keyturn}" } },
+      ...(mode !== "enforced" && { unencrypted: { keyturn: {} } }),
+    },
+    state: methods,
+    plan: methods,
+    remote_state_data_sources: { default: { method: CIPHER } },
+  };
 }
 
-export function stateLocation(project: Project, stack: string): StateLocation {
-  const path = join(privateFolder(project, "state"), `${stack}.tfstate`);
-  return { type: "local", config: { path } };
+/** The Terraform JSON that selects a state. Terraform reads a backend's arguments as plain text. */
+export function stateConfiguration(location: StateLocation, mode?: Encryption): object {
+  const { type, config, encrypted } = location;
+  const backend = type === "cloud" ? { cloud: config } : { backend: { [type]: config } };
+  if (!encrypted && !mode) return { terraform: backend };
+  return {
+    terraform: { ...backend, encryption: encryptionBlock(mode ?? "enforced") },
+    variable: { state_passphrase: { type: "string", sensitive: true } },
+  };
 }
 
 /** Reads another stack's outputs. */
 export class StackOutputs extends TerraformRemoteState {
   constructor(scope: Construct, id: string, { type, config }: StateLocation) {
-    super(scope, id, type, literals(config));
+    const workspaces = { name: (config.workspaces as { name?: string } | undefined)?.name };
+    const [backend, args] =
+      type === "cloud" ? ["remote", { ...config, workspaces }] : [type, config];
+    super(scope, id, backend, literals(args as object));
   }
 }
 
@@ -35,8 +60,7 @@ export class StateBackend extends TerraformBackend {
     return new StackOutputs(scope, id, this.location);
   }
 
-  protected override synthesizeAttributes(): Record<string, unknown> {
-    // Terraform reads a backend's arguments as plain text, so nothing here is escaped.
-    return { ...this.location.config };
+  override toTerraform(): object {
+    return stateConfiguration(this.location);
   }
 }

@@ -1,0 +1,189 @@
+import { waitFor } from "../../cli/clients/wait";
+import { ADMITTED_LABEL, AdmittingServers } from "../../sandbox/pods/admitting-server";
+import { Pods } from "../../sandbox/pods/pods";
+import { Workspace } from "../../sandbox/workspace";
+import { faults, json } from "../support/commands";
+import { applyAndSettle, useSandbox } from "../support/live";
+import { registrations } from "../support/pepr";
+import { requestLoop } from "../support/request-loop";
+
+// The tests follow two webhooks through their life, so they depend on their order.
+const live = useSandbox(async (sandbox) => {
+  const servers = new AdmittingServers(sandbox);
+  const pods = await Pods.start(sandbox, () => servers.runtime);
+  const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+  await pods.cluster.request("POST", "/api/v1/namespaces", {
+    metadata: { name: "strict", labels },
+  });
+  await pods.cluster.request("POST", "/api/v1/namespaces", { metadata: { name: "acme-access" } });
+  return { servers, pods, cluster: pods.cluster, workspace: new Workspace(sandbox) };
+});
+
+const STACK = "lab-webhooks";
+const everything = [
+  {
+    apiGroups: ["", "apps"],
+    apiVersions: ["*"],
+    resources: ["*"],
+    operations: ["CREATE"],
+    scope: "Namespaced",
+  },
+];
+const webhooks = {
+  stamp: {
+    image: "stamp:1",
+    args: ["--note=${x} %{y} $(HOME)"],
+    env: { B: '"b"\\', A: "" },
+    objectSelector: { matchExpressions: [{ key: "skip", operator: "DoesNotExist" }] },
+    mutating: [{ path: "/mutate", rules: everything }],
+  },
+  guard: {
+    image: "guard:1",
+    namespace: "strict",
+    createNamespace: false,
+    port: 9443,
+    healthPath: "/ready",
+    preStop: ["sleep", "5"],
+    allowFrom: [{ cidr: "10.0.0.0/16" }, { namespace: "kube-system", podLabels: { app: "agent" } }],
+    rbac: [{ apiGroups: [""], resources: ["namespaces"], verbs: ["get"] }],
+    validating: [{ path: "/validate", rules: everything, timeoutSeconds: 2 }],
+  },
+};
+const config = () => ({
+  name: "acme",
+  clusters: { lab: { kubeconfig: { path: live.cluster.kubeconfig }, webhooks } },
+});
+const synth = () => live.workspace.synth(STACK, config());
+const podNames = (namespace) =>
+  live.pods
+    .in(namespace)
+    .map(({ metadata }) => metadata.name)
+    .sort();
+
+async function create(namespace = "default", labels = {}) {
+  const url = `/api/v1/namespaces/${namespace}/configmaps?dryRun=All`;
+  const { status, body } = await live.cluster.request("POST", url, {
+    metadata: { name: "c", labels },
+  });
+  if (status !== 201) return body.message;
+  return body.metadata.labels?.[ADMITTED_LABEL] ? "mutated" : "plain";
+}
+
+test("webhooks are registered only once their pods are ready", async () => {
+  live.pods.paused = true;
+  const apply = applyAndSettle(await synth());
+  await waitFor("pods", async () => (await live.cluster.get("/api/v1/pods")).items.length === 4);
+  await new Promise((resolve) => setTimeout(resolve, 1500));
+  expect(await registrations(live.cluster)).toEqual([]);
+  live.pods.paused = false;
+  await apply;
+
+  expect([await create(), await create("default", { skip: "yes" })]).toEqual(["mutated", "plain"]);
+  const [{ args, env }] = live.pods.in("stamp")[0].spec.containers;
+  expect([args, env]).toEqual([
+    ["--note=${x} %{y} $$(HOME)"],
+    [{ name: "A" }, { name: "B", value: '"b"\\' }],
+  ]);
+  const policy = await live.cluster.get(
+    "/apis/networking.k8s.io/v1/namespaces/stamp/networkpolicies/stamp",
+  );
+  expect(policy.spec.ingress).toEqual([{ ports: [{ port: 8443, protocol: "TCP" }] }]);
+  expect(await faults(live.workspace)).toEqual({});
+});
+
+test("dead webhooks fail closed, and block neither each other nor a revocation", async () => {
+  live.pods.paused = true;
+  for (const namespace of ["stamp", "strict"]) {
+    await live.cluster.request("DELETE", `/api/v1/namespaces/${namespace}/pods`);
+  }
+  await waitFor("a refusal", async () => (await create()).includes("failed calling webhook"));
+  for (const namespace of ["kube-system", "kube-node-lease", "acme-access", "stamp", "strict"]) {
+    expect(await create(namespace)).toBe("plain");
+  }
+  live.pods.paused = false;
+  await waitFor("new pods", () => podNames("stamp").length + podNames("strict").length === 4);
+});
+
+test("keyturn rotate rolls one webhook with no failed request, and stops at other edits", async () => {
+  const { workspace } = live;
+  const loop = requestLoop(async () => (await create()).replace("mutated", ""));
+  const [stamp, guard] = [podNames("stamp"), podNames("strict")];
+  try {
+    webhooks.guard.image = "guard:2";
+    workspace.write(config());
+    const blocked = await json(workspace, `rotate ${STACK} guard --apply --yes`);
+    expect(blocked).toMatchObject({
+      exitCode: 1,
+      fileWritten: false,
+      error: expect.stringContaining("deployment"),
+    });
+
+    for (const flags of ["", " --ca"]) {
+      expect(await json(workspace, `rotate ${STACK} stamp --apply --yes${flags}`)).toMatchObject({
+        exitCode: 0,
+      });
+      expect(await loop.failuresSoFar()).toEqual([]);
+    }
+  } finally {
+    await loop.stop();
+  }
+  expect(podNames("strict")).toEqual(guard);
+  expect(podNames("stamp").filter((name) => stamp.includes(name))).toEqual([]);
+  const { rows } = await json(workspace, "status");
+  expect(rows.slice(0, 2)).toMatchObject([
+    { name: "stamp", kind: "certificate", deployedVersion: 2, status: "ok" },
+    { name: "stamp", kind: "ca", deployedVersion: 2, status: "ok" },
+  ]);
+  expect((await json(workspace, "status --expiring-within 366d")).exitCode).toBe(1);
+  Object.assign(webhooks.stamp, { certificateVersion: 2, caVersion: 2 });
+});
+
+test("verify catches a wrong bundle, a foreign certificate and a missing registration", async () => {
+  const { cluster, workspace } = live;
+  const [mutating, validating] = await registrations(cluster);
+  const base = "/apis/admissionregistration.k8s.io/v1";
+  mutating.webhooks[0].clientConfig.caBundle = validating.webhooks[0].clientConfig.caBundle;
+  await cluster.request("PATCH", `${base}/mutatingwebhookconfigurations/stamp`, mutating);
+  await cluster.request("DELETE", `${base}/validatingwebhookconfigurations/guard`);
+  expect(await faults(workspace)).toEqual({
+    stamp: expect.stringContaining(
+      `does not chain to the registered CA bundle: run cdktf deploy ${STACK}`,
+    ),
+    guard: expect.stringContaining("ValidatingWebhookConfiguration guard is missing"),
+  });
+  const { data } = await cluster.get("/api/v1/namespaces/stamp/secrets/stamp-tls");
+  await cluster.request("PATCH", "/api/v1/namespaces/strict/secrets/guard-tls", { data });
+  expect((await faults(workspace)).guard).toContain("does not cover guard.strict.svc");
+
+  const stamp = podNames("stamp");
+  Object.assign(webhooks.stamp, { ignoreNamespaces: ["other"], timeoutSeconds: 5 });
+  await applyAndSettle(await synth());
+  expect([await faults(workspace), podNames("stamp")]).toEqual([{}, stamp]);
+});
+
+test("a webhook can move to another namespace, and without waiting", async () => {
+  delete webhooks.guard;
+  webhooks.stamp.namespace = "moved";
+  await applyAndSettle(await synth());
+  expect([await create(), podNames("moved").length]).toEqual(["mutated", 2]);
+
+  live.pods.paused = true;
+  webhooks.eager = {
+    image: "eager:1",
+    namespace: "moved",
+    wait: false,
+    mutating: webhooks.stamp.mutating,
+  };
+  await applyAndSettle(await synth());
+  expect(await registrations(live.cluster)).toHaveLength(2);
+});
+
+test("keyturn remove takes them away, though one is dead", async () => {
+  expect(await json(live.workspace, `remove ${STACK} --yes`)).toMatchObject({
+    exitCode: 0,
+    destroyed: [STACK],
+  });
+  expect([await registrations(live.cluster), await create()]).toEqual([[], "plain"]);
+  expect((await live.cluster.get("/api/v1/namespaces/strict")).status.phase).toBe("Active");
+  expect(live.workspace.read()).not.toContain("webhooks");
+});

@@ -1,0 +1,67 @@
+import { ACM } from "@aws-sdk/client-acm";
+import type { CertificateDetail } from "@aws-sdk/client-acm";
+import { Route53 } from "@aws-sdk/client-route-53";
+import type { ListResourceRecordSetsResponse } from "@aws-sdk/client-route-53";
+import type { AwsIdentity } from "../../stacks/config/aws-identity";
+import { awsClientConfig } from "../auth/aws-client";
+import { awsSession } from "../auth/aws-credentials";
+
+const configs = new Map<string, Promise<object>>();
+
+function configFor({ roleArn, profile, accountId }: AwsIdentity, region: string): Promise<object> {
+  const options = { roleArn, profile, accountId, region, sessionName: "keyturn" };
+  const key = JSON.stringify(options);
+  const connect = async (): Promise<object> => ({
+    ...(await awsClientConfig(region)),
+    ...(await awsSession(options)),
+    // Route 53 allows five calls a second.
+    maxAttempts: 6,
+  });
+  const config = configs.get(key) ?? connect();
+  configs.set(key, config);
+  return config;
+}
+
+export function regionOf(arn: string): string {
+  return arn.split(":")[3] ?? "";
+}
+
+export async function describeCertificate(
+  identity: AwsIdentity,
+  arn: string,
+): Promise<CertificateDetail> {
+  const acm = new ACM(await configFor(identity, regionOf(arn)));
+  return (await acm.describeCertificate({ CertificateArn: arn })).Certificate ?? {};
+}
+
+export interface HostedZone extends AwsIdentity {
+  readonly name: string;
+  readonly id?: string;
+}
+
+/** Every CNAME of a public zone, by name. Both sides end in a dot. */
+export async function cnamesIn(zone: HostedZone, region: string): Promise<Map<string, string>> {
+  const route53 = new Route53(await configFor(zone, region));
+  const found = zone.id ? undefined : await route53.listHostedZonesByName({ DNSName: zone.name });
+  const HostedZoneId =
+    zone.id ??
+    found?.HostedZones?.find(({ Name, Config }) => Name === `${zone.name}.` && !Config?.PrivateZone)
+      ?.Id;
+  if (!HostedZoneId) throw new Error(`there is no public zone ${zone.name}`);
+
+  const cnames = new Map<string, string>();
+  let page: ListResourceRecordSetsResponse | undefined;
+  do {
+    page = await route53.listResourceRecordSets({
+      HostedZoneId,
+      StartRecordName: page?.NextRecordName,
+      StartRecordType: page?.NextRecordType,
+      StartRecordIdentifier: page?.NextRecordIdentifier,
+    });
+    for (const { Type, Name = "", ResourceRecords } of page.ResourceRecordSets ?? []) {
+      if (Type === "CNAME")
+        cnames.set(Name, (ResourceRecords?.[0]?.Value ?? "").replace(/\.?$/, "."));
+    }
+  } while (page.IsTruncated);
+  return cnames;
+}

@@ -1,0 +1,84 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { readPeprBuild } from "../../lib/pepr/build";
+import type { ClusterStackRef } from "../../stacks/catalog";
+import { InputError, messageOf } from "../../stacks/config/errors";
+import { loadProject } from "../../stacks/config/project";
+import type { Project } from "../../stacks/config/project";
+import type { WebhookEntry } from "../../stacks/config/webhook-schema";
+import { makePrivateFolder } from "../../stacks/folders";
+import { updateRecord } from "../../stacks/record/update";
+import { pick, selectStacks } from "../config-file";
+import { watchCommand, watchModule } from "../dev/changes";
+import { DevDeployment } from "../dev/deployment";
+import { bindAddressFor } from "../dev/local-server";
+import { DevSession } from "../dev/session";
+import { confirm, note } from "../terminal";
+import { describeChanges } from "../terraform/stack-run";
+
+export interface DevOptions {
+  readonly yes?: boolean;
+  readonly watch?: string[];
+  readonly bind?: string;
+}
+
+function select(project: Project, stack: string, name: string): [ClusterStackRef, WebhookEntry] {
+  const refs = selectStacks(project, []).flatMap((ref) => (ref.kind === "webhooks" ? ref : []));
+  const ref = pick("webhooks stack", stack, refs);
+  const entries = Object.entries(ref.cluster.webhooks ?? {}).map(([key, entry]) => ({
+    name: key,
+    entry,
+  }));
+  return [ref, pick("webhook", name, entries).entry];
+}
+
+export async function dev(
+  stack: string,
+  name: string,
+  command: string[],
+  options: DevOptions,
+): Promise<void> {
+  const project = loadProject();
+  const [ref, entry] = select(project, stack, name);
+  if (!entry.dev)
+    throw new InputError(`${name} is not in development mode; give it dev: { host, port }.`);
+  if (entry.pepr === undefined && command.length === 0) {
+    throw new InputError(
+      `Give the command that serves ${name}: keyturn dev ${stack} ${name} -- <command>`,
+    );
+  }
+  updateRecord(project);
+  makePrivateFolder(project, "state");
+
+  const deployment = new DevDeployment(project, ref, name);
+  note(describeChanges(await deployment.preview()));
+  const { host, port } = entry.dev;
+  await confirm(
+    `Send the admission requests of the cluster ${ref.clusterName} to ${host}:${port}?`,
+    options.yes,
+  );
+
+  const folder = join(makePrivateFolder(project, "dev"), `${stack}.${name}`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const listening = { host: options.bind ?? bindAddressFor(host), port };
+  const session = new DevSession({ deployment, entry, command, listening, folder });
+  const changed = (): void => {
+    try {
+      if (entry.pepr !== undefined) readPeprBuild(entry.pepr);
+      session.restart();
+    } catch (error) {
+      note(`${entry.pepr} ${messageOf(error)}`);
+    }
+  };
+  const folders = (options.watch ?? [project.dir]).map((path) => resolve(path));
+  const stopWatching =
+    entry.pepr !== undefined && !options.watch
+      ? watchModule(entry.pepr, changed)
+      : watchCommand(folders, changed);
+  try {
+    await session.run();
+  } finally {
+    await stopWatching();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

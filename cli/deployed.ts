@@ -1,0 +1,91 @@
+import { ISSUED_ANNOTATION, VERSION_ANNOTATION } from "../lib/access/account";
+import type { VaultEntry } from "./clients/vault";
+import type { Item } from "./inventory";
+import type { State } from "./terraform/state";
+
+/** What the state says of an item. An ACM certificate has one for each region. */
+export interface Deployed {
+  readonly version: number;
+  readonly issuedAt?: string;
+  readonly expiresAt?: string;
+  /** The Vault path or the ARN. */
+  readonly location?: string;
+}
+
+interface Certificate {
+  readonly validity_start_time: string;
+  readonly validity_end_time: string;
+}
+
+const numberIn = (text: string | undefined, pattern: RegExp): number =>
+  Number(pattern.exec(text ?? "")?.[1]);
+
+export function vaultPathsIn(state: State, among?: string[]): string[] {
+  const lasting = state.instances<{ path: string }>("vault_generic_secret", among);
+  const expiring = state.instances<{ mount: string; name: string }>("vault_kv_secret_v2", among);
+  return [
+    ...lasting.map(({ attributes }) => attributes.path),
+    ...expiring.map(({ attributes: { mount, name } }) => `${mount}/${name}`),
+  ];
+}
+
+/** The entry as Terraform last wrote it. That of an expiring token is in no state. */
+export function entryIn(state: State, among: string[]): VaultEntry | undefined {
+  const [entry] = state.instances<{ data_json: string }>("vault_generic_secret", among);
+  return entry && (JSON.parse(entry.attributes.data_json) as VaultEntry);
+}
+
+export function tokensIn(state: State, among: string[]): string[] {
+  const secrets = state.instances<{ data?: { token?: string } }>("kubernetes_secret_v1", among);
+  return secrets.flatMap(({ attributes }) => attributes.data?.token ?? []);
+}
+
+function token(state: State, among: string[]): Deployed[] {
+  type Account = { metadata: [{ annotations?: Record<string, string> }] };
+  const [newest] = state
+    .instances<Account>("kubernetes_service_account_v1", among)
+    .map(({ attributes }) => attributes.metadata[0].annotations ?? {})
+    .sort((a, b) => Number(b[VERSION_ANNOTATION]) - Number(a[VERSION_ANNOTATION]));
+  if (!newest) return [];
+  const [receipt] = state.instances<{ data: { delivered_at: string } }>(
+    "kubernetes_config_map_v1",
+    among,
+  );
+  const issuedAt = receipt?.attributes.data.delivered_at ?? newest[ISSUED_ANNOTATION];
+  const version = Number(newest[VERSION_ANNOTATION] ?? 0);
+  return [{ version, issuedAt, location: vaultPathsIn(state, among)[0] }];
+}
+
+function webhookCertificate(state: State, among: string[], kind: Item["kind"]): Deployed[] {
+  const key = state
+    .instances("tls_private_key", among)
+    .find((each) => each.key?.includes("-ca"))?.key;
+  const version = numberIn(key, kind === "ca" ? /-ca(\d+)$/ : /^v(\d+)-/);
+  const certificates =
+    kind === "ca"
+      ? state
+          .instances<Certificate>("tls_self_signed_cert", among)
+          .filter((ca) => ca.key === `${version}`)
+      : state.instances<Certificate>("tls_locally_signed_cert", among);
+  return certificates.map(({ attributes }) => ({
+    version,
+    issuedAt: attributes.validity_start_time,
+    expiresAt: attributes.validity_end_time,
+  }));
+}
+
+function acm(state: State, among: string[]): Deployed[] {
+  type Acm = { arn: string; not_before: string; not_after: string };
+  return state.instances<Acm>("aws_acm_certificate", among).map(({ key, attributes }) => ({
+    version: numberIn(key, /^v(\d+)/),
+    issuedAt: attributes.not_before || undefined,
+    expiresAt: attributes.not_after || undefined,
+    location: attributes.arn,
+  }));
+}
+
+/** `among` holds the item's addresses. */
+export function deployedOf(state: State, { kind }: Item, among: string[]): Deployed[] {
+  if (kind === "token") return token(state, among);
+  return kind === "acm" ? acm(state, among) : webhookCertificate(state, among, kind);
+}

@@ -1,0 +1,101 @@
+import { TlsProvider } from "@cdktf/provider-tls/lib/provider";
+import type { App } from "cdktf";
+import pMap from "p-map";
+import { addStack } from "../../stacks/add-stacks";
+import type { StackRef } from "../../stacks/catalog";
+import type { Place, Project } from "../../stacks/config/project";
+import { Connection } from "../../stacks/connection";
+import { KeyturnStack } from "../../stacks/keyturn-stack";
+import type { StackRecord } from "../../stacks/record/file";
+import { revive } from "../../stacks/record/fragment";
+import { stateLocation } from "../../stacks/state/location";
+import { addVaultProvider } from "../../stacks/vault-provider";
+import { VaultClient } from "../clients/vault";
+import { vaultPathsIn } from "../deployed";
+import { StackRun } from "../terraform/stack-run";
+import { readState, withBackend } from "../terraform/state";
+import type { State } from "../terraform/state";
+
+const IN_CLUSTER = /^(kubernetes|helm)_/;
+
+/** A recorded stack, on its way out. */
+export class Demolition {
+  private constructor(
+    private readonly project: Project,
+    private readonly ref: StackRef,
+    private readonly state: State,
+    private readonly clusterGone: boolean,
+  ) {}
+
+  static async of(
+    place: Place,
+    name: string,
+    record: StackRecord,
+    clusterGone: boolean,
+  ): Promise<Demolition> {
+    // The kubeconfig may have gone with the cluster.
+    const { kubeconfig, ...cloud } = (record.connection ?? {}) as Record<string, unknown>;
+    const inCloud = Object.values(cloud).some(Boolean) ? cloud : undefined;
+    const { project, ref } = revive(
+      place,
+      name,
+      clusterGone ? { ...record, connection: inCloud } : record,
+    );
+    return new Demolition(
+      project,
+      ref,
+      await readState(project, stateLocation(project, name)),
+      clusterGone,
+    );
+  }
+
+  get resourceCount(): number {
+    return this.state.addresses.length;
+  }
+
+  get vaultPaths(): string[] {
+    return vaultPathsIn(this.state);
+  }
+
+  async destroy(): Promise<void> {
+    const { project, ref, state } = this;
+    const lost = this.clusterGone
+      ? state.addresses.filter((address) => IN_CLUSTER.test(address))
+      : [];
+    if (lost.length > 0) {
+      await withBackend(project, stateLocation(project, ref.name), (run) => run(["rm", ...lost]));
+    }
+    if (state.addresses.length === lost.length) return;
+    await StackRun.with(
+      project,
+      (app) => this.providersOnly(app),
+      async (run) => {
+        await run.plan({ destroy: true });
+        await run.apply();
+      },
+    );
+  }
+
+  /** By Vault's own API, which needs no cluster, and also reaches an entry that was soft-deleted. */
+  async purgeVault(): Promise<void> {
+    if (this.vaultPaths.length === 0) return;
+    const vault = new VaultClient(this.project.settings.vault);
+    await pMap(this.vaultPaths, (path) => vault.purge(path), { concurrency: 16 });
+  }
+
+  /** With no resources in it, no guard or lookup can stop the destroy. The state knows the order. */
+  private providersOnly(app: App): KeyturnStack {
+    const { project, ref } = this;
+    if (ref.kind === "certificates" || ref.kind === "cluster") return addStack(app, project, ref);
+    const stack = new KeyturnStack(app, ref.name, project);
+    const connection = new Connection(stack, ref);
+    const needs = (provider: string): boolean =>
+      this.state.addresses.some((address) => address.startsWith(`${provider}_`));
+    if (needs("kubernetes") && !this.clusterGone) connection.addKubernetesProvider();
+    if (needs("helm") && !this.clusterGone) connection.addHelmProvider();
+    if (needs("aws") && ref.cluster.eks) connection.addAwsProvider(ref.cluster.eks);
+    if (needs("vault")) addVaultProvider(stack);
+    if (needs("tls")) stack.use(new TlsProvider(stack, "tls"));
+    return stack;
+  }
+}

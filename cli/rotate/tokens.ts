@@ -1,0 +1,99 @@
+import pMap from "p-map";
+import { vaultFolder } from "../../lib/access/layout";
+import { unique } from "../../lib/core/names";
+import type { ClusterStackRef } from "../../stacks/catalog";
+import { vaultProviderOf } from "../../stacks/config/cluster-schema";
+import { messageOf } from "../../stacks/config/errors";
+import type { Project } from "../../stacks/config/project";
+import { TokenHolder } from "../clients/cluster";
+import { VaultClient } from "../clients/vault";
+import type { VaultEntry } from "../clients/vault";
+import { waitFor } from "../clients/wait";
+import { entryIn, tokensIn } from "../deployed";
+import type { State } from "../terraform/state";
+import { overlaps } from "./selection";
+import type { Raise } from "./selection";
+
+const CONCURRENCY = { concurrency: 16 };
+/** The API server remembers a success for 10 s. */
+const PATIENCE_SECONDS = 30;
+
+export function vaultPathOf(
+  { settings }: Project,
+  { cluster }: ClusterStackRef,
+  key: string,
+): string {
+  const { cloudAccount = "", requesterId = "" } = cluster.access ?? {};
+  const folder = vaultFolder({ provider: vaultProviderOf(cluster), cloudAccount, requesterId });
+  return `${settings.vault.mount}/${folder}/${key}`;
+}
+
+/** Notes which tokens a rotation must kill, and afterwards watches them die and the new ones work. */
+export class TokenWatch {
+  /** Why Vault could not be read beforehand. */
+  vaultFault?: string;
+  /** An expiring token is only in Vault, so it is unknown when that is down. */
+  knowsEveryToken = true;
+  private vault?: VaultClient;
+  private readonly doomed: VaultEntry[] = [];
+
+  constructor(
+    private readonly project: Project,
+    private readonly ref: ClusterStackRef,
+    private readonly raises: Raise[],
+  ) {}
+
+  /** `addresses` gives each holder's. */
+  async before(state: State, addresses: Map<string, string[]>): Promise<void> {
+    const remember = async ({ item, from, to }: Raise): Promise<void> => {
+      const own = addresses.get(item.name) ?? [];
+      const delivered = this.vaultFault
+        ? undefined
+        : await this.read(item.name).catch((error) => {
+            this.vaultFault = messageOf(error);
+          });
+      // The state's first: an entry in Vault may have been edited.
+      const entry = entryIn(state, own) ?? delivered;
+      if (!entry?.server) this.knowsEveryToken = false;
+      if (!entry?.server || to === from) return;
+      const spared = overlaps(item) && to - from === 1 ? entry.token : undefined;
+      const tokens = unique([entry.token, ...tokensIn(state, own)]);
+      const dying = tokens.filter((token) => token && token !== spared);
+      this.doomed.push(...dying.map((token) => ({ ...entry, token })));
+    };
+    await pMap(this.raises, remember, CONCURRENCY);
+  }
+
+  /** Resolves to how many old tokens were seen refused. */
+  async oldRefused(): Promise<number> {
+    const refused = (entry: VaultEntry): Promise<unknown> =>
+      waitFor(
+        "an old token to be refused",
+        () => this.holderOf(entry).isRefused(),
+        PATIENCE_SECONDS,
+      );
+    return (await pMap(this.doomed, refused, CONCURRENCY)).length;
+  }
+
+  async newAccepted(): Promise<void> {
+    const accepted = async ({ item }: Raise): Promise<void> => {
+      const entry = await this.read(item.name);
+      if (!entry) throw new Error(`Vault has no entry for ${item.name}`);
+      await waitFor(
+        `${item.name}'s new token`,
+        () => this.holderOf(entry).isAccepted(),
+        PATIENCE_SECONDS,
+      );
+    };
+    await pMap(this.raises, accepted, CONCURRENCY);
+  }
+
+  private holderOf(entry: VaultEntry): TokenHolder {
+    return new TokenHolder(entry, this.ref.cluster.kubeconfig);
+  }
+
+  private async read(key: string): Promise<VaultEntry | undefined> {
+    this.vault ??= new VaultClient(this.project.settings.vault);
+    return this.vault.read(vaultPathOf(this.project, this.ref, key));
+  }
+}

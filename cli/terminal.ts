@@ -1,0 +1,62 @@
+import Table from "cli-table3";
+import pMap from "p-map";
+import { createInterface } from "node:readline";
+
+/** Results go to standard output; questions and progress to standard error, so `--json` stays clean. */
+
+export function note(line: string): void {
+  console.error(line);
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+export function printTable(head: string[], rows: string[][]): void {
+  const borders = ["top", "bottom"].flatMap((edge) =>
+    ["", "-mid", "-left", "-right"].map((p) => edge + p),
+  );
+  const none = [...borders, "left", "left-mid", "mid", "mid-mid", "right", "right-mid"];
+  const chars = { ...Object.fromEntries(none.map((name) => [name, ""])), middle: "  " };
+  const style = { head: [], border: [], "padding-left": 0, "padding-right": 0 };
+  const table = new Table({ head, chars, style });
+  table.push(...rows);
+  console.log(table.toString().replace(/ +$/gm, ""));
+}
+
+export class Declined extends Error {}
+
+/** Throws unless the user agrees. No answer, as in a script without `--yes`, is a no. */
+export async function confirm(question: string, yes?: boolean): Promise<void> {
+  if (yes) return;
+  process.stderr.write(`${question} [y/N] `);
+  const lines = createInterface({ input: process.stdin });
+  const { value } = (await lines[Symbol.asyncIterator]().next()) as { value?: string };
+  lines.close();
+  if (!/^\s*y(es)?\s*$/i.test(value ?? "")) {
+    throw new Declined("Nothing was changed. Answer y, or pass --yes.");
+  }
+}
+
+/** Works on the items a few at a time, and counts them off. */
+export async function withProgress<T, R>(
+  title: string,
+  items: T[],
+  concurrency: number,
+  work: (item: T) => Promise<R>,
+): Promise<R[]> {
+  let [done, shownAt] = [0, Date.now()];
+  const { isTTY } = process.stderr;
+  const counted = async (item: T): Promise<R> => {
+    const result = await work(item);
+    done += 1;
+    if (Date.now() - shownAt > (isTTY ? 100 : 2000)) {
+      shownAt = Date.now();
+      process.stderr.write(`${title}: ${done} of ${items.length}${isTTY ? "\x1b[K\r" : "\n"}`);
+    }
+    return result;
+  };
+  return pMap(items, counted, { concurrency }).finally(
+    () => isTTY && process.stderr.write("\x1b[K"),
+  );
+}

@@ -1,0 +1,42 @@
+import { messageOf } from "../../stacks/config/errors";
+
+/** One thing to prove. `run` throws when it does not hold. */
+export interface Check {
+  readonly stack: string;
+  readonly name: string;
+  readonly run: () => Promise<void>;
+}
+
+export interface Result {
+  readonly stack: string;
+  readonly name: string;
+  readonly ok: boolean;
+  readonly problem?: string;
+  readonly remedy?: string;
+}
+
+export class Fault extends Error {
+  constructor(
+    problem: string,
+    readonly remedy: string,
+  ) {
+    super(problem);
+  }
+}
+
+export async function resultOf({ stack, name, run }: Check): Promise<Result> {
+  try {
+    await run();
+    return { stack, name, ok: true };
+  } catch (error) {
+    const remedy =
+      error instanceof Fault ? error.remedy : "check the connection and your credentials";
+    return { stack, name, ok: false, problem: messageOf(error), remedy };
+  }
+}
+
+/** Work that several checks share, started by the first that needs it. */
+export function once<T>(work: () => T): () => T {
+  let result: [T] | undefined;
+  return () => (result ??= [work()])[0];
+}

@@ -1,0 +1,75 @@
+import type { PolicyRule } from "../kubernetes/rbac";
+import type { UserSettings } from "./schema";
+
+export type Rules = Partial<PolicyRule>[];
+
+export interface ResourceRequest {
+  readonly group: string;
+  readonly resource: string;
+  readonly verb: string;
+  /** Left out, a rule for any one object is enough. */
+  readonly name?: string;
+}
+
+const WRITE = ["create", "update", "patch"];
+
+/** What leads to the tokens in a namespace: reading them, minting them, or mounting them in a pod. */
+const ROUTES_TO_TOKENS = [
+  { apiGroups: [""], resources: ["secrets"], verbs: ["get", "list", "watch", ...WRITE] },
+  { apiGroups: [""], resources: ["serviceaccounts/token", "nodes/proxy"], verbs: ["create"] },
+  { apiGroups: [""], resources: ["serviceaccounts", "users", "groups"], verbs: ["impersonate"] },
+  { apiGroups: [""], resources: ["pods", "replicationcontrollers"], verbs: WRITE },
+  {
+    apiGroups: ["apps"],
+    resources: ["deployments", "replicasets", "statefulsets", "daemonsets"],
+    verbs: WRITE,
+  },
+  { apiGroups: ["batch"], resources: ["jobs", "cronjobs"], verbs: WRITE },
+  {
+    apiGroups: ["rbac.authorization.k8s.io"],
+    resources: ["roles", "clusterroles"],
+    verbs: ["bind", "escalate"],
+  },
+].flatMap(requestsOf);
+
+/** Every request that a rule allows. */
+export function requestsOf(rule: Partial<PolicyRule>): ResourceRequest[] {
+  const { apiGroups = [], resources = [], verbs = [], resourceNames } = rule;
+  return apiGroups.flatMap((group) =>
+    resources.flatMap((resource) =>
+      verbs.flatMap((verb) =>
+        (resourceNames ?? [undefined]).map((name) => ({ group, resource, verb, name })),
+      ),
+    ),
+  );
+}
+
+export function allows(rules: Rules, { group, resource, verb, name }: ResourceRequest): boolean {
+  const has = (list: string[] = [], ...wanted: string[]): boolean =>
+    ["*", ...wanted].some((each) => list.includes(each));
+  return rules.some(
+    (rule) =>
+      has(rule.apiGroups, group) &&
+      has(rule.resources, resource, resource.replace(/^.*\//, "*/")) &&
+      has(rule.verbs, verb) &&
+      (name === undefined || !rule.resourceNames?.length || rule.resourceNames.includes(name)),
+  );
+}
+
+export function routeToTokens(rules: Rules): ResourceRequest | undefined {
+  return ROUTES_TO_TOKENS.find((request) => allows(rules, request));
+}
+
+/**
+ * Whether a user's role could lead to the others' tokens. A ClusterRole's rules are not in the file, so
+ * only `view` counts as harmless. `kube-system` holds accounts that reach everything.
+ */
+export function mayReachTokens({
+  clusterWide,
+  namespaces,
+  clusterRole,
+  rules,
+}: UserSettings): boolean {
+  if (!clusterWide && !namespaces?.includes("kube-system")) return false;
+  return rules ? routeToTokens(rules) !== undefined : clusterRole !== "view";
+}

@@ -1,0 +1,168 @@
+import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
+import { PrivateKey } from "@cdktf/provider-tls/lib/private-key";
+import { Construct } from "constructs";
+import type { z } from "zod";
+import { expr } from "../core/expression";
+import { parseProps, propsError } from "../core/validation";
+import type { Problem } from "../core/validation";
+import type { PolicyRule } from "../kubernetes/rbac";
+import { RotationAnchor } from "../rotation/rotation-anchor";
+import type { SecretMount } from "../webhook/deployment";
+import type { Hook, WebhookOptions, WebhookPlacement } from "../webhook/props";
+import { Webhook } from "../webhook/webhook";
+import type { ServerSpec } from "../webhook/webhook";
+import { PEPR_NAMESPACE } from "./build";
+import type { PeprBuild } from "./build";
+import type { PeprHook, PeprPod } from "./manifest";
+import { checkBuild, peprModuleSchema } from "./schema";
+
+/** The settings that the construct and the file share. */
+export interface PeprOptions extends WebhookOptions {
+  /**
+   * Another image, such as a mirror's. It must hold the Pepr version that built the module.
+   * @default - the one that Pepr built for
+   */
+  readonly image?: string;
+  /**
+   * Raise it for a new secret URL path. Calls fail while the pods roll.
+   * @default 1
+   */
+  readonly apiPathVersion?: number;
+}
+
+export interface PeprModuleProps extends PeprOptions, WebhookPlacement {
+  /** The `dist` folder of `pepr build`. */
+  readonly dist: string;
+}
+
+export function environmentOf(pod: PeprPod): Record<string, string> {
+  return Object.fromEntries(pod.spec.containers[0].env.map(({ name, value }) => [name, value]));
+}
+
+/** A Pepr module, deployed with a certificate and an API path that Terraform holds. */
+export class PeprModule extends Construct {
+  /** Its certificate, account and registration. */
+  readonly webhook: Webhook;
+
+  /** What `pepr build` made. */
+  readonly build: PeprBuild;
+
+  /** The secret last segment of the hooks' URLs. Terraform treats it as sensitive. */
+  readonly apiPath: string;
+
+  private readonly settings: z.output<typeof peprModuleSchema>;
+
+  constructor(scope: Construct, id: string, props: PeprModuleProps) {
+    super(scope, id);
+    const { providers, dependsOn, ...rest } = props;
+    const settings = (this.settings = parseProps(this, peprModuleSchema, rest));
+    const problems: Problem[] = [];
+    const build = checkBuild(settings.dist, ["dist"], (path, message) =>
+      problems.push({ path, message }),
+    );
+    if (!build) throw propsError(this, problems);
+    this.build = build;
+
+    this.webhook = new Webhook(this, "Default", {
+      name: build.name,
+      namespace: PEPR_NAMESPACE,
+      rbac: build.rbac as PolicyRule[],
+      otherServices: build.watcher ? [`${build.name}-watcher`] : [],
+      ...{ settings, providers, dependsOn },
+    });
+    this.apiPath = this.addApiPath(providers);
+
+    const code = settings.dev ? undefined : this.addCode();
+    if (code && build.admission) this.addAdmission(build.admission, code);
+    this.webhook.register(
+      {
+        mutating: build.mutating.map((hook) => this.hookFor("mutate", hook)),
+        validating: build.validating.map((hook) => this.hookFor("validate", hook)),
+      },
+      [...build.mutating, ...build.validating].flatMap(({ namespaceSelector }) =>
+        namespaceSelector.matchExpressions.flatMap(({ values }) => values),
+      ),
+    );
+    if (code && build.watcher) {
+      const alone = { name: `${build.name}-watcher`, replicas: 1, singleton: true };
+      this.webhook.addServer("Watcher", { ...this.serverFor(build.watcher, [code]), ...alone });
+    }
+  }
+
+  /** The hash of a key that serves no other purpose, which spares users one more provider. */
+  private addApiPath(providers: WebhookPlacement["providers"]): string {
+    const anchor = new RotationAnchor(this, "ApiPathAnchor", {
+      version: this.settings.apiPathVersion ?? 1,
+    });
+    const seed = new PrivateKey(this, "ApiPathSeed", {
+      provider: providers?.tls,
+      algorithm: "ED25519",
+    });
+    seed.addOverride("for_each", expr`toset([${anchor.suffix}])`);
+    anchor.guard(seed);
+    return expr`sha256(${seed}[${anchor.suffix}].private_key_pem)`.toString();
+  }
+
+  /** A Secret for each version of the code, which goes only after the pods that need it. */
+  private addCode(): SecretMount {
+    const { name, hash, gzipBase64 } = this.build;
+    const { labels, namespace } = this.webhook.metadata(name);
+    const secret = new SecretV1(this, "Code", {
+      ...this.webhook.meta(),
+      metadata: {
+        generateName: `${name.slice(0, 41)}-module-${hash.slice(0, 8)}-`,
+        namespace,
+        labels,
+      },
+      immutable: true,
+      binaryData: { [`module-${hash}.js.gz`]: gzipBase64 },
+      // The name follows the code; another zlib may pack the same code differently.
+      lifecycle: { createBeforeDestroy: true, ignoreChanges: ["binary_data"] },
+    });
+    return { name: "module", secretName: secret.metadata.name, path: "/app/load" };
+  }
+
+  private addAdmission(pod: PeprPod, code: SecretMount): void {
+    const secret = new SecretV1(this, "ApiPath", {
+      ...this.webhook.meta(),
+      metadata: this.webhook.metadata(`${this.build.name}-api-path`),
+      data: { value: this.apiPath },
+    });
+    const apiPath = { name: "api-path", secretName: secret.metadata.name, path: "/app/api-path" };
+    this.webhook.addServer("Admission", {
+      ...this.serverFor(pod, [apiPath, code]),
+      checksums: { "keyturn.dev/api-path": expr`sha256(${this.apiPath})`.toString() },
+    });
+  }
+
+  private serverFor(pod: PeprPod, mounts: SecretMount[]): ServerSpec {
+    const [{ name, image, args, resources }] = pod.spec.containers;
+    const pullSecrets = pod.spec.imagePullSecrets.map((secret) => secret.name);
+    return {
+      labels: pod.metadata.labels,
+      priorityClassName: pod.spec.priorityClassName,
+      gracePeriodSeconds: pod.spec.terminationGracePeriodSeconds,
+      imagePullSecrets: [...pullSecrets, ...this.settings.imagePullSecrets],
+      tlsMountPath: "/etc/certs",
+      container: {
+        ...{ name, args, resources, mounts },
+        image: this.settings.image ?? image,
+        port: 3000,
+        healthPath: "/healthz",
+        env: environmentOf(pod),
+        // The controller unpacks the module into /app.
+        writableRoot: true,
+      },
+    };
+  }
+
+  private hookFor(verb: string, built: PeprHook): Hook {
+    const { dev, failurePolicy, timeoutSeconds } = this.settings;
+    return {
+      path: `/${verb}/${this.apiPath}`,
+      rules: built.rules,
+      failurePolicy: failurePolicy ?? (dev ? undefined : built.failurePolicy),
+      timeoutSeconds: timeoutSeconds ?? built.timeoutSeconds,
+    };
+  }
+}

@@ -1,0 +1,50 @@
+import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
+import { TerraformElement, TerraformStack } from "cdktf";
+import type { ITerraformDependable, TerraformProvider } from "cdktf";
+import type { Construct } from "constructs";
+import { letGo } from "../core/top-level-block";
+import { MANAGED_BY } from "../kubernetes/names";
+
+/** A namespace of webhooks. It belongs to the stack, so it stays until its last webhook has gone. */
+export class SharedNamespace extends TerraformElement {
+  private resource?: NamespaceV1;
+  private readonly webhooks = new Set<string>();
+
+  private constructor(
+    scope: Construct,
+    id: string,
+    private readonly name: string,
+    private readonly provider?: TerraformProvider,
+  ) {
+    super(scope, id);
+  }
+
+  static of(scope: Construct, name: string, provider?: TerraformProvider): SharedNamespace {
+    const stack = TerraformStack.of(scope);
+    const id = ["webhook_namespace", name, provider?.alias].filter(Boolean).join("_");
+    const existing = stack.node.tryFindChild(id) as SharedNamespace | undefined;
+    return existing ?? new SharedNamespace(stack, id, name, provider);
+  }
+
+  /** Claims a name in the namespace. */
+  reserve(webhook: string): void {
+    if (this.webhooks.has(webhook)) {
+      throw new Error(`two webhooks in ${this.name} are named ${webhook}; rename one`);
+    }
+    this.webhooks.add(webhook);
+  }
+
+  create(dependsOn?: ITerraformDependable[]): NamespaceV1 {
+    return (this.resource ??= new NamespaceV1(this, "Default", {
+      provider: this.provider,
+      dependsOn,
+      metadata: { name: this.name, labels: MANAGED_BY },
+    }));
+  }
+
+  /** Going from creating it to using it as it is must not delete it. */
+  override toTerraform(): object {
+    const address = `${NamespaceV1.tfResourceType}.${this.friendlyUniqueId}`;
+    return this.resource ? {} : { removed: [letGo(address)] };
+  }
+}

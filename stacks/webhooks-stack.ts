@@ -1,0 +1,33 @@
+import { TlsProvider } from "@cdktf/provider-tls/lib/provider";
+import type { Construct } from "constructs";
+import { accessNamespace } from "../lib/access/layout";
+import { exemptNamespaces } from "../lib/kubernetes/exempt-namespaces";
+import { PeprModule } from "../lib/pepr/pepr-module";
+import { AdmissionWebhook } from "../lib/webhook/admission-webhook";
+import type { ClusterStackRef } from "./catalog";
+import type { Project } from "./config/project";
+import { Connection } from "./connection";
+import { KeyturnStack } from "./keyturn-stack";
+
+/** `<cluster>-webhooks`: admission webhooks and Pepr modules. */
+export class WebhooksStack extends KeyturnStack {
+  readonly webhooks = new Map<string, AdmissionWebhook | PeprModule>();
+  readonly connection: Connection;
+
+  constructor(scope: Construct, project: Project, ref: ClusterStackRef) {
+    super(scope, ref.name, project);
+    this.connection = new Connection(this, ref);
+    this.connection.addKubernetesProvider();
+    this.use(new TlsProvider(this, "tls"));
+    exemptNamespaces(this).add(accessNamespace(project.settings.name));
+
+    for (const [name, { pepr, ...settings }] of Object.entries(ref.cluster.webhooks ?? {})) {
+      const id = `webhook-${name}`;
+      const webhook =
+        pepr === undefined
+          ? new AdmissionWebhook(this, id, { ...settings, name })
+          : new PeprModule(this, id, { ...settings, dist: pepr });
+      this.webhooks.set(name, webhook);
+    }
+  }
+}
