@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=./dist/keyturn.schema.json
 # An example of every kind of stack. docs/reference.md lists every key.
 # No secret belongs here: each provider takes credentials from its usual environment.
 name: acme # the accounts live in the namespace acme-access

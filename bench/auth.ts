@@ -16,22 +16,15 @@ export async function benchAuth(sandbox: Sandbox): Promise<void> {
     sandbox.exec(program, line.split(" "), { env });
 
   const getToken = "eks get-token --cluster-name prod";
-  const times = await medians(21, {
+  const times = await medians(61, {
     ours: run(KEYTURN_AUTH, getToken),
     cli: run(join(tools, "aws"), getToken),
     authenticator: run(join(tools, "aws-iam-authenticator"), "token -i prod"),
     oursByProfile: run(KEYTURN_AUTH, `${getToken} --profile team`),
     cliByProfile: run(join(tools, "aws"), `${getToken} --profile team`),
   });
-  const byKeys = { job: "EKS token, keys in the environment", seconds: times.ours };
-  report({ ...byKeys, baseline: "aws CLI", baselineSeconds: times.cli, goal: 10 });
-  const baseline = "aws-iam-authenticator";
-  report({ ...byKeys, baseline, baselineSeconds: times.authenticator, goal: 1 });
-  report({
-    job: "EKS token, from a profile",
-    seconds: times.oursByProfile,
-    baseline: "aws CLI",
-    baselineSeconds: times.cliByProfile,
-    goal: 5,
-  });
+  const byKeys = ["EKS token, keys in the environment", times.ours] as const;
+  report(byKeys, ["aws CLI", times.cli], 10);
+  report(byKeys, ["aws-iam-authenticator", times.authenticator], 1);
+  report(["EKS token, from a profile", times.oursByProfile], ["aws CLI", times.cliByProfile], 5);
 }

@@ -15,3 +15,22 @@ export function manyCertificates(count: number, names: number): object {
   }));
   return { name: "acme", zones: { "example.com": { id: "Z1" } }, certificates };
 }
+
+export function fleet(clusters: number, users: number, reach: object): object {
+  const access = (requesterId: string): object => ({
+    cloudAccount: "retail",
+    requesterId,
+    users: numbered("u", users, () => ({
+      clusterRole: "edit",
+      namespaces: ["default"],
+      version: 1,
+    })),
+  });
+  return {
+    name: "acme",
+    clusters: numbered("c", clusters, (name) => ({
+      ...structuredClone(reach),
+      access: access(name),
+    })),
+  };
+}

@@ -1,13 +1,3 @@
-/** One line of the report: keyturn and a baseline, timed in the same run. */
-export interface Comparison {
-  readonly job: string;
-  readonly seconds: number;
-  readonly baseline: string;
-  readonly baselineSeconds: number;
-  /** How many times faster than the baseline keyturn should be. */
-  readonly goal?: number;
-}
-
 export type Work = () => Promise<unknown>;
 
 export async function time(work: Work): Promise<number> {
@@ -37,13 +27,37 @@ export async function medians<K extends string>(
 export const HEADER =
   "| Job | keyturn | Baseline | Its time | Ratio | Goal |\n|---|---|---|---|---|---|";
 
-export function report({ job, seconds, baseline, baselineSeconds, goal }: Comparison): void {
+/** A job's name and its seconds. */
+export type Timing = readonly [string, number];
+
+function printRow(...cells: string[]): void {
+  console.log(`| ${cells.join(" | ")} |`);
+}
+
+const verdict = (met: boolean): string => (met ? "met" : "**missed**");
+
+/** One line of the report. `goal` is how many times faster than the baseline keyturn should be. */
+export function report(
+  [job, seconds]: Timing,
+  [baseline, baselineSeconds]: Timing,
+  goal?: number,
+): void {
   const shown = (s: number): string =>
     s < 1 ? `${(s * 1000).toFixed(0)} ms` : `${s.toFixed(1)} s`;
   const times = (ratio: number): string =>
-    ratio >= 1 ? `${ratio.toFixed(1)}x faster` : `${(1 / ratio).toFixed(1)}x the time`;
+    ratio >= 1 ? `${+ratio.toFixed(2)}x faster` : `${+(1 / ratio).toFixed(2)}x the time`;
   const ratio = baselineSeconds / seconds;
-  const verdict = goal ? `${times(goal)}: ${ratio >= goal ? "met" : "**missed**"}` : "";
-  const cells = [job, shown(seconds), baseline, shown(baselineSeconds), times(ratio), verdict];
-  console.log(`| ${cells.join(" | ")} |`);
+  const judged = goal ? `${goal === 1 ? "faster" : times(goal)}: ${verdict(ratio >= goal)}` : "";
+  printRow(job, shown(seconds), baseline, shown(baselineSeconds), times(ratio), judged);
+}
+
+export function reportPeak(job: string, megabytes: number, most: number): void {
+  printRow(
+    `${job}: memory`,
+    `${megabytes.toFixed(0)} MB`,
+    "",
+    "",
+    "",
+    `${most} MB: ${verdict(megabytes < most)}`,
+  );
 }

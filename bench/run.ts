@@ -1,11 +1,17 @@
 import { cpus } from "node:os";
 import { Sandbox } from "../sandbox/sandbox";
 import { runProgram } from "../stacks/config/errors";
+import { benchAccess } from "./access";
 import { benchAuth } from "./auth";
 import { HEADER } from "./measure";
 import { benchSynth } from "./synth";
 
-const SUITES = { synth: benchSynth, auth: benchAuth };
+const SUITES = {
+  synth: benchSynth,
+  auth: benchAuth,
+  small: (sandbox: Sandbox) => benchAccess(sandbox, 10),
+  large: (sandbox: Sandbox) => benchAccess(sandbox, 500),
+};
 
 void runProgram(async () => {
   const wanted = process.argv.slice(2);

@@ -78,6 +78,9 @@ async function demo(sandbox: Sandbox, keep: boolean): Promise<void> {
   await step("Change nothing, and plan", async () =>
     expectText(await workspace.stack(STACK).run(["plan"]), /No changes\..*/),
   );
+  for (const command of ["status", "verify"]) {
+    await step(`keyturn ${command}`, async () => (await workspace.keyturn([command])).stdout);
+  }
   if (keep) await stayUp(sandbox, workspace, cluster.kubeconfig);
 }
 

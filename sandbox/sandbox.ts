@@ -1,7 +1,7 @@
 import execa from "execa";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { isolatedEnvironment } from "./environment";
 import { Processes } from "./processes";
 import { Kubernetes } from "./servers/kubernetes";
@@ -26,7 +26,10 @@ export class Sandbox {
   static async create(): Promise<Sandbox> {
     const prefix = await install("servers");
     const dir = realpathSync(mkdtempSync(join(tmpdir(), "keyturn-")));
-    return new Sandbox(dir, isolatedEnvironment(dir, prefix));
+    const sandbox = new Sandbox(dir, isolatedEnvironment(dir, prefix));
+    if (process.env.TERRAFORM_BINARY_NAME === "tofu")
+      Object.assign(sandbox.env, await sandbox.openTofu());
+    return sandbox;
   }
 
   /** Runs a program's work in a sandbox that goes away afterwards, on failure and on Ctrl-C too. */
@@ -54,6 +57,12 @@ export class Sandbox {
 
   async startMoto(): Promise<string> {
     return (this.env.AWS_ENDPOINT_URL = await startMoto(this.processes));
+  }
+
+  /** The environment in which OpenTofu takes Terraform's place. */
+  async openTofu(): Promise<Record<string, string>> {
+    const PATH = [this.env.PATH, join(await install("team-tools"), "bin")].join(delimiter);
+    return { PATH, TERRAFORM_BINARY_NAME: "tofu" };
   }
 
   /** A new, empty folder. */

@@ -27,8 +27,13 @@ export class TerraformFolder {
 
   /** Runs a command as it is, without `init`. */
   raw(args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
-    const env = { TF_INPUT: "0", TF_CLI_ARGS: "-no-color", ...this.env, ...options.env };
-    const binary = this.env.TERRAFORM_BINARY_NAME ?? "terraform";
+    const env: NodeJS.ProcessEnv = {
+      TF_INPUT: "0",
+      TF_CLI_ARGS: "-no-color",
+      ...this.env,
+      ...options.env,
+    };
+    const binary = { ...this.sandbox.env, ...env }.TERRAFORM_BINARY_NAME ?? "terraform";
     return this.sandbox.exec(binary, args, { cwd: this.dir, ...options, env });
   }
 

@@ -1,7 +1,15 @@
 import execa from "execa";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { lock } from "proper-lockfile";
 import { shortHash } from "../lib/core/names";
 
@@ -24,10 +32,11 @@ const TOOLSETS = {
   ],
   "aws-tools": ["awscli=2.36.47", "aws-iam-authenticator=1.11.5"],
   "team-tools": ["opentofu=1.11.5", "postgresql=18.6"],
+  node22: ["nodejs=22.22.3"],
+  node24: ["nodejs=24.16.0"],
 };
 
 export type Toolset = keyof typeof TOOLSETS;
-export const TOOLSET_NAMES = Object.keys(TOOLSETS) as Toolset[];
 
 const CONDA_CLIENTS = ["micromamba", "mamba", "conda"];
 
@@ -46,6 +55,19 @@ function findCondaClient(): string {
     `The sandbox installs its servers from conda-forge, and needs one of ${CONDA_CLIENTS.join(", ")} on the PATH.\n` +
       "Install micromamba, a single file: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html",
   );
+}
+
+/** OpenTofu looks under its own registry's name, and ignores symbolic links. */
+function mirrorForOpenTofu(plugins: string): void {
+  const [from, to] = [
+    join(plugins, "registry.terraform.io"),
+    join(plugins, "registry.opentofu.org"),
+  ];
+  for (const file of readdirSync(from, { recursive: true, encoding: "utf8" })) {
+    if (!statSync(join(from, file)).isFile()) continue;
+    mkdirSync(dirname(join(to, file)), { recursive: true });
+    linkSync(join(from, file), join(to, file));
+  }
 }
 
 /** Installs a set of pinned programs, unless the cache has it, and returns its folder. */
@@ -73,6 +95,7 @@ export async function install(toolset: Toolset): Promise<string> {
       ...channel,
       ...packages,
     ]);
+    if (toolset === "servers") mirrorForOpenTofu(join(prefix, "plugins"));
     writeFileSync(finished, "");
     return prefix;
   } finally {

@@ -1,14 +1,49 @@
 import { transformFileSync } from "@swc/core";
 import { build } from "esbuild";
 import type { BuildOptions, Plugin } from "esbuild";
-import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { jsonSchema } from "./json-schema";
+import { BUNDLE, CODE_CACHE, launch } from "./launcher";
 
-const PROGRAM: BuildOptions = {
-  outdir: "bin",
-  bundle: true,
-  platform: "node",
-  banner: { js: "#!/usr/bin/env node" },
+const FOR_NODE: BuildOptions = { bundle: true, platform: "node", minifyWhitespace: true };
+const SOURCES = { main: "./dist/main.js", keyturn: "./dist/cli/keyturn.js" };
+
+/** What synth needs on every run, and takes longer to find file by file than to run. */
+const FOR_SYNTH =
+  /^(zod|yaml|commander|fastest-levenshtein|constructs|cdktf|@cdktf\/provider-\w+)(\/|$)/;
+/** cdktf's zip writer and zod's translations, which keyturn never calls and would load each time. */
+const UNUSED = /^archiver$|\/locales\/index\.cjs$/;
+
+const onlySynthIsBundled: Plugin = {
+  name: "only-synth-is-bundled",
+  setup: (bundler) => {
+    bundler.onResolve({ filter: UNUSED }, ({ path }) => ({ path, namespace: "unused" }));
+    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "" }));
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path, importer }) =>
+      FOR_SYNTH.test(path) || !importer.startsWith(resolve("dist"))
+        ? undefined
+        : { external: true },
+    );
+  },
+};
+
+/** What every token needs is bundled and pared down. What is behind `import()` stays a package. */
+const dynamicImportsStayOut: Plugin = {
+  name: "dynamic-imports-stay-out",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^[^.]/ }, ({ kind }) =>
+      kind === "dynamic-import" ? { external: true } : undefined,
+    ),
 };
 
 /** .swcrc makes each import load on first use, so a run pays only for the providers it touches. */
@@ -24,38 +59,55 @@ function sourcesIn(folder: string): string[] {
     .map((file) => join(folder, file));
 }
 
-/** What every token needs is bundled and pared down. What is behind `import()` stays a package. */
-const dynamicImportsStayOut: Plugin = {
-  name: "dynamic-imports-stay-out",
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^[^.]/ }, ({ kind }) =>
-      kind === "dynamic-import" ? { external: true } : undefined,
-    ),
-};
+async function buildProgram(name: string, options: BuildOptions): Promise<void> {
+  const outfile = join("bin", `${name}.js`);
+  await build({ ...FOR_NODE, ...options, outfile, banner: { js: "#!/usr/bin/env node" } });
+  chmodSync(outfile, 0o755);
+}
+
+function codeOf(contents: string): BuildOptions {
+  return { stdin: { contents, resolveDir: "." } };
+}
+
+/** Synthesizes a file of every kind, so that V8 has compiled all that a synth runs. */
+function saveCodeCache(): void {
+  const scratch = mkdtempSync(join(tmpdir(), "keyturn-"));
+  process.env.KEYTURN_CONFIG = join(scratch, "keyturn.yaml");
+  copyFileSync(join("scripts", "warm-up.yaml"), process.env.KEYTURN_CONFIG);
+  writeFileSync(join("bin", CODE_CACHE), "");
+  writeFileSync(join("bin", CODE_CACHE), launch(resolve("bin"), "main").createCachedData());
+  rmSync(scratch, { recursive: true });
+}
 
 async function buildAll(): Promise<void> {
   for (const output of ["dist", "bin"]) rmSync(output, { recursive: true, force: true });
   ["main.ts", ...["lib", "stacks", "cli"].flatMap(sourcesIn)].forEach(compile);
-  const bundled = ["zod", "yaml", "commander"];
+  writeFileSync("dist/keyturn.schema.json", JSON.stringify(jsonSchema()));
+
+  const exported = Object.entries(SOURCES).map(
+    ([name, path]) => `exports.${name} = () => require("${path}");`,
+  );
   await build({
-    ...PROGRAM,
-    entryPoints: {
-      main: "dist/main.js",
-      keyturn: "dist/cli/keyturn.js",
-      "pepr-listen": "dist/cli/dev/pepr-listen.js",
-    },
-    packages: "external",
-    alias: Object.fromEntries(bundled.map((name) => [name, require.resolve(name)])),
+    ...FOR_NODE,
+    ...codeOf(exported.join("\n")),
+    outfile: join("bin", BUNDLE),
+    format: "iife",
+    globalName: "programs",
+    plugins: [onlySynthIsBundled],
   });
-  await build({
-    ...PROGRAM,
+  for (const name of Object.keys(SOURCES)) {
+    await buildProgram(name, codeOf(`require("./scripts/launcher").launch(__dirname, "${name}");`));
+  }
+  await buildProgram("pepr-listen", { entryPoints: ["cli/dev/pepr-listen.ts"] });
+  await buildProgram("keyturn-auth", {
     entryPoints: ["cli/keyturn-auth.ts"],
+    minify: true,
     mainFields: ["module", "main"],
     conditions: ["module"],
     supported: { "dynamic-import": false },
     plugins: [dynamicImportsStayOut],
   });
-  for (const program of readdirSync("bin")) chmodSync(join("bin", program), 0o755);
+  saveCodeCache();
 }
 
 void buildAll();

@@ -10,8 +10,9 @@ import type { KeyturnStack } from "./keyturn-stack";
 import { LoadBalancerStack } from "./load-balancer-stack";
 import { updateRecord } from "./record/update";
 import { WebhooksStack } from "./webhooks-stack";
+import { withoutStackTraces } from "./without-stack-traces";
 
-export function addStack(scope: Construct, project: Project, ref: StackRef): KeyturnStack {
+function newStack(scope: Construct, project: Project, ref: StackRef): KeyturnStack {
   switch (ref.kind) {
     case "cluster":
       return new ClusterStack(scope, project, ref);
@@ -24,6 +25,10 @@ export function addStack(scope: Construct, project: Project, ref: StackRef): Key
     case "certificates":
       return new CertificatesStack(scope, project);
   }
+}
+
+export function addStack(scope: Construct, project: Project, ref: StackRef): KeyturnStack {
+  return withoutStackTraces(() => newStack(scope, project, ref));
 }
 
 /** Adds every stack of a project, each after those that it depends on. */

@@ -48,3 +48,10 @@ export function stacksOf(settings: Settings): StackRef[] {
   );
   return settings.certificates ? [...stacks, { name: CERTIFICATES, kind: CERTIFICATES }] : stacks;
 }
+
+/** The command that deploys a stack by itself. */
+export function deployCommand(ref: StackRef): string {
+  const hasDependency =
+    "cluster" in ref && ref.kind !== "cluster" && hasStack(ref.cluster, "cluster");
+  return `cdktf deploy ${ref.name}${hasDependency ? " --ignore-missing-stack-dependencies" : ""}`;
+}

@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { addProjectStacks } from "./add-stacks";
 import type { Project } from "./config/project";
 import { outputFolder } from "./folders";
+import { withoutStackTraces } from "./without-stack-traces";
 
 export interface Synthesized {
   readonly outdir: string;
@@ -15,6 +16,8 @@ export function synthesize(project: Project): Synthesized {
   mkdirSync(outdir, { recursive: true });
   const app = new App({ outdir, stackTraces: false });
   const stacks = addProjectStacks(app, project);
-  app.synth();
+  // That pass resolves every token once more, to find references between stacks. These have none.
+  for (const stack of stacks) stack.prepareStack = () => undefined;
+  withoutStackTraces(() => app.synth());
   return { outdir, stacks: stacks.map((stack) => stack.node.id) };
 }

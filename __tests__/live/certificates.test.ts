@@ -1,10 +1,18 @@
+import { ACM } from "@aws-sdk/client-acm";
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformOutput } from "cdktf";
 import { DnsValidatedCertificate } from "../../lib";
 import { PlainResource } from "../../lib/core/plain-resource";
 import { MOTO_ACCOUNT } from "../../sandbox/servers/moto";
 import { Workspace } from "../../sandbox/workspace";
-import { certificatesOf, hostedZone, recordedMoto, recordsAskedBy } from "../support/aws";
+import {
+  certificatesOf,
+  hostedZone,
+  motoClient,
+  recordedMoto,
+  recordsAskedBy,
+} from "../support/aws";
+import { faults, json } from "../support/commands";
 import { applyAndSettle, ownApp, useSandbox } from "../support/live";
 
 const live = useSandbox(recordedMoto);
@@ -18,8 +26,7 @@ async function deletedFrom(zone) {
   return changes.flatMap(({ body }) => [...(body ?? "").matchAll(deletion)].map((m) => m[1]));
 }
 
-function project(zones) {
-  const workspace = new Workspace(live.sandbox);
+function project(zones, workspace = new Workspace(live.sandbox)) {
   return (certificates, more = {}) =>
     workspace.synth("certificates", { name: "acme", zones: { ...zones, ...more }, certificates });
 }
@@ -173,3 +180,44 @@ test.concurrent("someone else's record is not taken over, unless it is imported"
   expect(await terraform.changes()).toEqual([]);
   expect([await zone.cnames(), await deletedFrom(zone)]).toEqual([[record], []]);
 });
+
+test.concurrent(
+  "rotate reissues one certificate, and verify catches what is broken by hand",
+  async () => {
+    const zone = await hostedZone(live.moto, "days.test");
+    const workspace = new Workspace(live.sandbox);
+    const [site, other] = ["site", "other"].map((name) => ({
+      domain: `${name}.days.test`,
+      regions,
+    }));
+    const synth = project({ "days.test": {} }, workspace);
+    await (await synth({ site, other })).apply();
+    const arns = async () => (await json(workspace, "status")).rows.map(({ location }) => location);
+    const [before, untouched] = await arns();
+
+    await synth({ site, other: { ...other, version: 2 } });
+    expect(await json(workspace, "rotate certificates site --apply --yes")).toMatchObject({
+      exitCode: 0,
+    });
+    const [after, still] = await arns();
+    expect([after === before, still]).toEqual([false, untouched]);
+    expect((await issued("days.test")).map((c) => c.CertificateArn).sort()).toEqual(
+      [after, still].sort(),
+    );
+    expect([await faults(workspace), await deletedFrom(zone)]).toEqual([{}, []]);
+
+    await zone.change(
+      "DELETE",
+      (await zone.cnames()).find(({ Name }) => Name.includes("site")),
+    );
+    await new ACM(motoClient(live.moto)).deleteCertificate({ CertificateArn: still });
+    expect(await faults(workspace)).toEqual({
+      site: expect.stringContaining(
+        "is missing, so renewal would fail: run cdktf deploy certificates",
+      ),
+      other: expect.stringContaining("is gone"),
+    });
+    expect(await json(workspace, "remove certificates --yes")).toMatchObject({ exitCode: 0 });
+    expect([await zone.records(), await issued("days.test")]).toEqual([[], []]);
+  },
+);

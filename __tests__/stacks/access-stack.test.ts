@@ -8,12 +8,12 @@ const access = {
 };
 const stacksOf = (cluster, files) =>
   synthStacks({ name: "acme", clusters: { shop: { access, ...cluster } } }, files);
-const entry = (json) => blocks(json, "vault_generic_secret")[1].data_json;
+const entry = (json) => JSON.stringify([json.locals, blocks(json, "vault_generic_secret")]);
 
 test("a kubeconfig gives its server and CA, and none of its credentials", () => {
   const files = { k: kubeconfig({ "certificate-authority": "ca.pem" }), "ca.pem": atob(CA_DATA) };
   const { "shop-access": json } = stacksOf({ kubeconfig: { path: "k" } }, files);
-  expect(entry(json)).toContain(`"server" = "https://lab.example.com", "ca_data" = "${CA_DATA}"`);
+  expect(Object.values(json.locals)).toEqual([`\${"${CA_DATA}"}`, '${"https://lab.example.com"}']);
   expect(JSON.stringify(json)).not.toContain("the-admin-token");
   expect(json.provider.kubernetes[0].config_context).toBe("lab");
   expect(Object.keys(json.provider)).toEqual(["kubernetes", "vault"]);

@@ -91,7 +91,7 @@ async function accountOf({ credentials, region }: AwsSession): Promise<string | 
 /** The identity and region that the aws CLI would use with the same options and environment. */
 export async function awsSession(options: AwsIdentityOptions): Promise<AwsSession> {
   const { roleArn, accountId } = options;
-  const profile = await loadProfile(options.profile);
+  const profile = await loadProfile(options);
   const region = await resolveRegion(options.region, profile);
   let credentials = await baseCredentials(profile, region);
   if (roleArn) {

@@ -1,4 +1,5 @@
 import { loadSharedConfigFiles } from "@smithy/core/config";
+import type { AwsIdentityOptions } from "./arguments";
 
 type Section = Record<string, string | undefined>;
 
@@ -12,9 +13,17 @@ export interface Profile {
   readonly merged: Section;
 }
 
-export async function loadProfile(flag: string | undefined): Promise<Profile> {
+function givenRegion(flag: string | undefined): string | undefined {
+  return flag || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
+}
+
+export async function loadProfile({ profile: flag, region }: AwsIdentityOptions): Promise<Profile> {
   const named = flag ?? (process.env.AWS_PROFILE || process.env.AWS_DEFAULT_PROFILE || undefined);
   const name = named ?? "default";
+  // Then the files could not change the outcome.
+  if (!named && process.env.AWS_ACCESS_KEY_ID && givenRegion(region)) {
+    return { name, config: {}, credentials: {}, merged: {} };
+  }
   const files = await loadSharedConfigFiles();
   const [config, credentials] = [files.configFile[name], files.credentialsFile[name]];
   if (named && !config && !credentials) {
@@ -43,9 +52,7 @@ async function instanceRegion(): Promise<string | undefined> {
 
 /** In the aws CLI's order. Where that would go to global STS, this takes its regional twin. */
 export async function resolveRegion(flag: string | undefined, profile: Profile): Promise<string> {
-  const { AWS_REGION, AWS_DEFAULT_REGION } = process.env;
-  const region =
-    flag || AWS_REGION || AWS_DEFAULT_REGION || profile.merged.region || (await instanceRegion());
+  const region = givenRegion(flag) || profile.merged.region || (await instanceRegion());
   if (!region || region === "aws-global") return "us-east-1";
   if (/^[a-z0-9-]+$/.test(region)) return region;
   throw new Error(`"${region}" is not an AWS region; write it like eu-west-1`);

@@ -14,7 +14,7 @@ import { DevDeployment } from "../dev/deployment";
 import { bindAddressFor } from "../dev/local-server";
 import { DevSession } from "../dev/session";
 import { confirm, note } from "../terminal";
-import { describeChanges } from "../terraform/stack-run";
+import { describeChanges } from "../terraform/plan-text";
 
 export interface DevOptions {
   readonly yes?: boolean;

@@ -10,7 +10,7 @@ import { WebhooksStack } from "../../stacks/webhooks-stack";
 import { addressesUnder } from "../inventory";
 import { inMemory } from "../terraform/in-memory";
 import { StackRun } from "../terraform/stack-run";
-import type { PlannedChange } from "../terraform/stack-run";
+import type { PlannedChange } from "../terraform/plan-text";
 import { readState } from "../terraform/state";
 
 /** What the local process needs. All but the server and the CA are secret. */

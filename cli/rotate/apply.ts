@@ -1,4 +1,5 @@
 import { AccessStack } from "../../stacks/access-stack";
+import { deployCommand } from "../../stacks/catalog";
 import type { StackRef } from "../../stacks/catalog";
 import { InputError, messageOf } from "../../stacks/config/errors";
 import { configPath, openYaml, projectFromYaml } from "../../stacks/config/project";
@@ -12,8 +13,9 @@ import { addressesOf, addressesUnder } from "../inventory";
 import type { Item } from "../inventory";
 import { confirm, note } from "../terminal";
 import { inMemory } from "../terraform/in-memory";
-import { describeChanges, StackRun } from "../terraform/stack-run";
-import type { PlannedChange } from "../terraform/stack-run";
+import { describeChanges } from "../terraform/plan-text";
+import type { PlannedChange } from "../terraform/plan-text";
+import { StackRun } from "../terraform/stack-run";
 import { readState } from "../terraform/state";
 import { foreignChanges } from "./own-changes";
 import type { Outcome } from "./outcome";
@@ -51,7 +53,7 @@ export class Rotation {
     const { project, ref, options } = this;
     const state = await readState(project, stateLocation(project, ref.name));
     if (state.addresses.length === 0) {
-      throw new InputError(`${ref.name} is not deployed; run "cdktf deploy ${ref.name}".`);
+      throw new InputError(`${ref.name} is not deployed; run "${deployCommand(ref)}".`);
     }
     const stack = inMemory((app) => variantFor(app, project, ref, items));
     const addresses = new Map(items.map((item) => [item.name, addressesOf(stack, item)]));
@@ -71,7 +73,7 @@ export class Rotation {
     });
     const undeployed = items.find((item) => !raises.some((raise) => raise.item === item));
     if (undeployed && (raises.length === 0 || !options.revoke)) {
-      throw new InputError(`${undeployed.name} is not deployed; run "cdktf deploy ${ref.name}".`);
+      throw new InputError(`${undeployed.name} is not deployed; run "${deployCommand(ref)}".`);
     }
     this.outcome.raises = raises;
     if (ref.kind !== "access") return;
@@ -127,7 +129,7 @@ export class Rotation {
       this.ref.kind === "access",
     );
     if (foreign.length === 0) return changes;
-    this.outcome.blocked = true;
+    this.outcome.deployFirst = deployCommand(this.ref);
     throw new Error(
       `The plan holds changes that are not the rotation:\n${describeChanges(foreign)}`,
     );

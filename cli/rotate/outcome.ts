@@ -8,8 +8,8 @@ export interface Outcome {
   raises: Raise[];
   fileWritten: boolean;
   applied: boolean;
-  /** Other pending changes stood in the way. */
-  blocked?: boolean;
+  /** The command for the pending changes that stood in the way, if any did. */
+  deployFirst?: string;
   /** How many old tokens were seen to be refused. */
   oldTokensRefused?: number;
 }
@@ -41,15 +41,15 @@ export function nextCommand(
   names: string[],
   options: RotateOptions,
 ): string | undefined {
-  const { stack, applied, blocked, fileWritten } = outcome;
+  const { stack, applied, deployFirst: deploy, fileWritten } = outcome;
   if (applied) return undefined;
-  if (blocked && fileWritten) return `cdktf deploy ${stack}`;
+  if (deploy && fileWritten) return deploy;
   const flags = (["all", "ca", "revoke"] as const)
     .filter((flag) => options[flag])
     .map((flag) => `--${flag}`);
   const again = ["keyturn rotate", stack, ...names, ...flags];
   const command = [...again, fileWritten || options.resume ? "--resume" : "--apply"].join(" ");
-  return blocked ? `cdktf deploy ${stack} && ${command}` : command;
+  return deploy ? `${deploy} && ${command}` : command;
 }
 
 export function whereThingsStand(outcome: Outcome, file: string): string {
@@ -66,7 +66,7 @@ export function whereThingsStand(outcome: Outcome, file: string): string {
     : `The old tokens are revoked. Delivery of the new ones is pending. ${remember}`;
 }
 
-export function outcomeJson({ raises, blocked, ...rest }: Outcome): object {
+export function outcomeJson({ raises, deployFirst, ...rest }: Outcome): object {
   const rotated = raises.map((raise) => ({
     name: raise.item.name,
     kind: raise.item.kind,

@@ -1,4 +1,5 @@
-import type { PlannedChange, StackRun } from "../terraform/stack-run";
+import type { PlannedChange } from "../terraform/plan-text";
+import type { StackRun } from "../terraform/stack-run";
 
 /** Whatever happens to these is the rotation. */
 const REMADE = /^(terraform_data|tls_|vault_|aws_acm_)/;
@@ -42,7 +43,9 @@ export async function foreignChanges(
   });
   if (ofUsers || doubtful.length === 0) return doubtful;
 
-  const details = new Map((await run.show()).resource_changes?.map((c) => [c.address, c.change]));
+  const details = new Map(
+    (await run.inspect({ targets: [...own] })).resource_changes?.map((c) => [c.address, c.change]),
+  );
   return doubtful.filter(({ address, resource, action }) => {
     const { before, after, after_unknown } = details.get(address) ?? {};
     const paths = differences(before, after, after_unknown);

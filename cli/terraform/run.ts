@@ -17,41 +17,41 @@ function outliveInterrupt(): void {
   note("Waiting for Terraform to stop…");
 }
 
-/** The errors among what a command printed. With `-json` they are lines of standard output. */
-function diagnosticsOf({ stdout, stderr }: execa.ExecaReturnValue): string {
-  const errors = stdout
-    .split("\n")
-    .filter((line) => line.includes('"@level":"error"') && line.includes('"diagnostic"'))
-    .map(
-      (line) =>
-        (JSON.parse(line) as { diagnostic: { summary: string; detail: string } }).diagnostic,
-    )
-    .map(({ summary, detail }) => `Error: ${summary}\n${detail}`.trim());
-  return [...new Set(errors), stderr.trim()].filter(Boolean).join("\n");
+export interface Started {
+  readonly process: execa.ExecaChildProcess;
+  /** Its standard output, or an error with what it said. */
+  readonly finished: Promise<string>;
 }
 
-/** Runs `terraform`, or the program in `TERRAFORM_BINARY_NAME`, and returns its standard output. */
-export async function terraform(
-  dir: string,
-  args: string[],
-  options: RunOptions = {},
-): Promise<string> {
+/** Starts `terraform`, or the program in `TERRAFORM_BINARY_NAME`. Without `input`, that stays open. */
+export function startTerraform(dir: string, args: string[], options: RunOptions): Started {
   const binary = process.env.TERRAFORM_BINARY_NAME || "terraform";
-  const env = { TF_INPUT: "0", TF_IN_AUTOMATION: "1", TF_CLI_ARGS: "-no-color", ...options.env };
+  const env = {
+    TF_INPUT: "0",
+    TF_IN_AUTOMATION: "1",
+    TF_CLI_ARGS: "-no-color",
+    // The user's might hold -auto-approve.
+    TF_CLI_ARGS_apply: "",
+    // With a large state, Terraform would spend a third of its time collecting garbage.
+    GOGC: process.env.GOGC ?? "400",
+    ...options.env,
+  };
   const limits = { maxBuffer: 2 ** 29, cleanup: false, reject: false };
   if (running++ === 0) process.on("SIGINT", outliveInterrupt);
-  const result = await execa(binary, args, {
-    cwd: dir,
-    env,
-    input: options.input ?? "",
-    ...limits,
+  const child = execa(binary, args, { cwd: dir, env, input: options.input, ...limits });
+  const finished = child.then((result) => {
+    if (--running === 0) process.off("SIGINT", outliveInterrupt);
+    if ("code" in result && result.code === "ENOENT") {
+      throw new Error(`${binary} is not on the PATH; install it, or set TERRAFORM_BINARY_NAME`);
+    }
+    if (result.failed) throw new Error(`${binary} ${args[0]} failed:\n${result.stderr.trim()}`);
+    return result.stdout;
   });
-  if (--running === 0) process.off("SIGINT", outliveInterrupt);
-  if ("code" in result && result.code === "ENOENT") {
-    throw new Error(`${binary} is not on the PATH; install it, or set TERRAFORM_BINARY_NAME`);
-  }
-  if (result.failed) throw new Error(`${binary} ${args[0]} failed:\n${diagnosticsOf(result)}`);
-  return result.stdout;
+  return { process: child, finished };
+}
+
+export function terraform(dir: string, args: string[], options: RunOptions = {}): Promise<string> {
+  return startTerraform(dir, args, { ...options, input: options.input ?? "" }).finished;
 }
 
 /** A private folder for one run of Terraform. Plans hold secrets, so it does not outlast the work. */

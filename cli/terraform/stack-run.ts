@@ -4,18 +4,18 @@ import { join } from "node:path";
 import type { Project } from "../../stacks/config/project";
 import { outputFolder, privateFolder } from "../../stacks/folders";
 import type { KeyturnStack } from "../../stacks/keyturn-stack";
-import { inScratchFolder, terraform } from "./run";
+import { changesIn } from "./plan-text";
+import type { PlannedChange } from "./plan-text";
+import { inScratchFolder, startTerraform, terraform } from "./run";
+import type { Started } from "./run";
 
 const LOCK_FILE = ".terraform.lock.hcl";
 const PLAN_FILE = "tfplan";
+const NEEDS_INIT = /(terraform|tofu)\s+init|plugins are not installed/;
 
-export interface PlannedChange {
-  readonly address: string;
-  /** Without the instance's key. */
-  readonly resource: string;
-  readonly type: string;
-  /** `create`, `update`, `replace`, `delete`, or something rarer. */
-  readonly action: string;
+export interface Scope {
+  readonly targets?: string[];
+  readonly destroy?: boolean;
 }
 
 export interface PlanJson {
@@ -26,8 +26,25 @@ export interface PlanJson {
   readonly output_changes?: Record<string, { after: unknown }>;
 }
 
-interface PlanMessage {
-  readonly change: { action: string; resource: { addr: string; resource_type: string } };
+function flagsFor({ targets = [], destroy }: Scope): string[] {
+  return [...(destroy ? ["-destroy"] : []), ...targets.map((address) => `-target=${address}`)];
+}
+
+/** Resolves to what Terraform has printed by the time that it asks for approval, or ends. */
+function planOf({ process: child, finished }: Started): Promise<string> {
+  let printed = "";
+  const asked = new Promise<string>((resolve, reject) => {
+    child.stdout?.on("data", (chunk: Buffer) => {
+      printed += chunk.toString();
+      if (!printed.slice(-40).trimEnd().endsWith("Enter a value:")) return;
+      if (printed.includes("Only 'yes' will be accepted")) resolve(printed);
+      else
+        reject(
+          new Error(`Terraform asks for ${printed.trim().split("\n")[0]}; set it as TF_VAR_…`),
+        );
+    });
+  });
+  return Promise.race([asked, finished]);
 }
 
 /**
@@ -36,14 +53,16 @@ interface PlanMessage {
  */
 export class StackRun {
   private readonly env: NodeJS.ProcessEnv;
+  /** The Terraform that holds the state's lock, and waits for an answer. */
+  private waiting?: Started;
 
   private constructor(
     private readonly dir: string,
     /** Keeps the providers and the lock file between runs. */
-    private readonly realDir: string,
+    private readonly home: string,
   ) {
-    this.env = { TF_DATA_DIR: join(realDir, ".terraform") };
-    copyIfNew(join(realDir, LOCK_FILE), join(dir, LOCK_FILE));
+    this.env = { TF_DATA_DIR: join(home, ".terraform") };
+    copyIfNew(join(home, LOCK_FILE), join(dir, LOCK_FILE));
   }
 
   static with<S extends KeyturnStack, T>(
@@ -58,65 +77,63 @@ export class StackRun {
       const synthesized = join(dir, "stacks", stack.node.id);
       for (const file of readdirSync(synthesized))
         renameSync(join(synthesized, file), join(dir, file));
-      // One with no state of its own only looks things up, and must not disturb the real one's backend.
-      const home = stack.stateless
+      // One without state only looks things up, and must not disturb the real one's backend.
+      const homes = stack.stateless
         ? privateFolder(project, "lookups")
         : join(outputFolder(project), "stacks");
-      return work(new StackRun(dir, join(home, stack.node.id)), stack);
+      const run = new StackRun(dir, join(homes, stack.node.id));
+      return work(run, stack).finally(() => run.decline());
     });
   }
 
-  /** Plans, keeps the plan for `apply`, and returns what it would change. */
-  async plan(options: { targets?: string[]; destroy?: boolean }): Promise<PlannedChange[]> {
-    const output = await this.run([
-      ...["plan", "-json", `-out=${PLAN_FILE}`, "-lock-timeout=2m"],
-      ...(options.destroy ? ["-destroy"] : []),
-      ...(options.targets ?? []).map((address) => `-target=${address}`),
-    ]);
-    return output
-      .split("\n")
-      .filter((line) => line.includes('"type":"planned_change"'))
-      .map((line) => (JSON.parse(line) as PlanMessage).change)
-      .filter(({ action, resource }) => action !== "noop" && !resource.addr.startsWith("data."))
-      .map(({ action, resource: { addr, resource_type } }) => ({
-        address: addr,
-        resource: addr.replace(/\[.*/, ""),
-        type: resource_type,
-        action,
-      }));
+  /** Plans, and returns what would change. Nothing does until `apply`. */
+  async plan(scope: Scope): Promise<PlannedChange[]> {
+    const args = ["apply", "-lock-timeout=2m", ...flagsFor(scope)];
+    const plan = await this.initialized(async () => {
+      await this.decline();
+      this.waiting = startTerraform(this.dir, args, { env: { ...this.env, TF_INPUT: "1" } });
+      return planOf(this.waiting);
+    });
+    return changesIn(plan);
   }
 
-  /** The last plan in full, secrets included. */
-  async show(): Promise<PlanJson> {
-    return JSON.parse(await this.run(["show", "-json", PLAN_FILE])) as PlanJson;
-  }
-
+  /** Applies the last plan. */
   async apply(): Promise<void> {
-    await this.run(["apply", "-lock-timeout=2m", PLAN_FILE]);
+    await this.answer("yes");
+  }
+
+  /** A plan in full, secrets included. It takes no lock, so it can run beside one that waits. */
+  async inspect(scope: Scope): Promise<PlanJson> {
+    const { dir, env } = this;
+    const args = ["plan", "-lock=false", `-out=${PLAN_FILE}`, ...flagsFor(scope)];
+    await this.initialized(() => terraform(dir, args, { env }));
+    return JSON.parse(await terraform(dir, ["show", "-json", PLAN_FILE], { env })) as PlanJson;
+  }
+
+  private async decline(): Promise<void> {
+    await this.answer("no").catch(() => undefined);
+  }
+
+  private async answer(word: string): Promise<void> {
+    const { waiting } = this;
+    this.waiting = undefined;
+    // With nothing to change, it has ended without asking.
+    waiting?.process.stdin?.on("error", () => undefined).end(`${word}\n`);
+    await waiting?.finished;
   }
 
   /** Initializes only when Terraform asks for it, which spares a second at each run. */
-  private async run(args: string[]): Promise<string> {
-    const { dir, env } = this;
-    return terraform(dir, args, { env }).catch(async (error: Error) => {
-      if (
-        args[0] !== "plan" ||
-        !/(terraform|tofu)\s+init|plugins are not installed/.test(error.message)
-      ) {
-        throw error;
-      }
-      mkdirSync(this.realDir, { recursive: true });
-      await terraform(dir, ["init", "-reconfigure"], { env });
-      copyIfNew(join(dir, LOCK_FILE), join(this.realDir, LOCK_FILE));
-      return terraform(dir, args, { env });
+  private initialized(work: () => Promise<string>): Promise<string> {
+    return work().catch(async (error: Error) => {
+      if (!NEEDS_INIT.test(error.message)) throw error;
+      mkdirSync(this.home, { recursive: true });
+      await terraform(this.dir, ["init", "-reconfigure"], { env: this.env });
+      copyIfNew(join(this.dir, LOCK_FILE), join(this.home, LOCK_FILE));
+      return work();
     });
   }
 }
 
 function copyIfNew(from: string, to: string): void {
   if (existsSync(from) && !existsSync(to)) copyFileSync(from, to);
-}
-
-export function describeChanges(changes: PlannedChange[]): string {
-  return changes.map(({ action, address }) => `  ${action.padEnd(8)}${address}`).join("\n");
 }

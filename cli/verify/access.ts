@@ -3,6 +3,7 @@ import { z } from "zod";
 import { accessNamespace, generationsOf, holdersOf } from "../../lib/access/layout";
 import type { Holder } from "../../lib/access/layout";
 import { durationSeconds } from "../../lib/core/duration";
+import { deployCommand } from "../../stacks/catalog";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
 import { TokenHolder } from "../clients/cluster";
@@ -68,7 +69,7 @@ function checkLife(
 export function accessChecks(project: Project, ref: ClusterStackRef): Check[] {
   const home = accessNamespace(project.settings.name);
   const vault = once(() => new VaultClient(project.settings.vault));
-  const deploy = `run cdktf deploy ${ref.name}`;
+  const deploy = `run ${deployCommand(ref)}`;
 
   const check = async (holder: Holder): Promise<void> => {
     const repair = holder.expiresAfter

@@ -64,8 +64,7 @@ export function readWebhookObjects(
     project,
     (app) => lookups(app, project, ref, webhooks),
     async (run) => {
-      await run.plan({});
-      return (await run.show()).output_changes?.objects?.after as WebhookObjects[];
+      return (await run.inspect({})).output_changes?.objects?.after as WebhookObjects[];
     },
   );
 }

@@ -2,6 +2,7 @@ import { createPrivateKey, X509Certificate } from "node:crypto";
 import { resolveChart } from "../../lib/load-balancer/chart";
 import { objectPrefix } from "../../lib/load-balancer/values";
 import { PEPR_NAMESPACE, readPeprBuild } from "../../lib/pepr/build";
+import { deployCommand } from "../../stacks/catalog";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
 import { CONTROLLER } from "../inventory";
@@ -85,8 +86,8 @@ export function webhookChecks(project: Project, ref: ClusterStackRef): Check[] {
   // Helm repairs its objects only in an upgrade.
   const remedy =
     ref.kind === "load-balancer"
-      ? `run keyturn rotate ${ref.name} --apply, or cdktf deploy ${ref.name} if it was never deployed`
-      : `run cdktf deploy ${ref.name}`;
+      ? `run keyturn rotate ${ref.name} --apply, or ${deployCommand(ref)} if it was never deployed`
+      : `run ${deployCommand(ref)}`;
   return all.map((names, index) => ({
     stack: ref.name,
     name: names.name,

@@ -6,6 +6,7 @@ import { addressOf, expr } from "../core/expression";
 import type { Expression } from "../core/expression";
 import { MANAGED_BY } from "../kubernetes/names";
 import { RotationAnchor } from "../rotation/rotation-anchor";
+import { adopt } from "./adoption";
 import type { Generation } from "./layout";
 
 export const VERSION_ANNOTATION = "keyturn.dev/version";
@@ -15,6 +16,8 @@ export interface AccountProps extends Generation {
   readonly namespace: string;
   /** Going to or from expiring tokens replaces the account, which kills those of the other kind. */
   readonly expiring: boolean;
+  /** The account exists already, with this Secret. */
+  readonly adoptedSecret?: string;
   readonly provider?: TerraformProvider;
   readonly dependsOn: ITerraformDependable[];
 }
@@ -32,6 +35,7 @@ export class Account extends Construct {
   ) {
     super(scope, id);
     this.anchor = new RotationAnchor(this, "Anchor", { version: props.version });
+    const stamp = `keyturn-${this.anchor.suffix}-${props.expiring ? "expiring-" : ""}`;
     this.serviceAccount = new ServiceAccountV1(this, "Account", {
       provider: props.provider,
       dependsOn: props.dependsOn,
@@ -41,7 +45,7 @@ export class Account extends Construct {
         namespace: props.namespace,
         // Kubernetes only stores this beside a name, but a change of it forces replacement. So the
         // account keeps its name, and still cannot lose a rotation as a trigger can.
-        generateName: `keyturn-${this.anchor.suffix}-${props.expiring ? "expiring-" : ""}`,
+        generateName: props.adoptedSecret ? undefined : stamp,
         labels: MANAGED_BY,
         annotations: {
           [VERSION_ANNOTATION]: this.anchor.version,
@@ -51,12 +55,13 @@ export class Account extends Construct {
       lifecycle: { ignoreChanges: [`metadata[0].annotations["${ISSUED_ANNOTATION}"]`] },
     });
     this.anchor.guard(this.serviceAccount);
+    if (props.adoptedSecret) adopt(this.serviceAccount, `${props.namespace}/${props.accountName}`);
     this.uid = expr`${this.serviceAccount}.metadata[0].uid`;
   }
 
   /** Adds a Secret that Kubernetes fills with a token that never expires, and returns the token. */
   addTokenSecret(): Expression {
-    const { accountName, namespace, provider } = this.props;
+    const { accountName, namespace, provider, adoptedSecret } = this.props;
     const stem = accountName.replaceAll(".", "-").slice(0, 36);
     const secret = new SecretV1(this, "Token", {
       provider,
@@ -64,7 +69,8 @@ export class Account extends Construct {
       metadata: {
         // A fresh name each time: the same name would yield the same token, and a Secret left by a
         // killed apply would block the next one.
-        generateName: `${stem}-token-${this.anchor.suffix}-`,
+        generateName: adoptedSecret ? undefined : `${stem}-token-${this.anchor.suffix}-`,
+        name: adoptedSecret,
         namespace,
         labels: MANAGED_BY,
         annotations: {
@@ -76,6 +82,7 @@ export class Account extends Construct {
       lifecycle: { replaceTriggeredBy: [`${addressOf(this.serviceAccount)}.metadata[0].uid`] },
     });
     this.anchor.guard(secret);
+    if (adoptedSecret) adopt(secret, `${namespace}/${adoptedSecret}`);
     return expr`${secret}.data["token"]`;
   }
 }

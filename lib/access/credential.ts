@@ -10,7 +10,7 @@ import { Account } from "./account";
 import { entryFields } from "./entry";
 import type { ClusterIdentity } from "./entry";
 import { ExpiringEntry } from "./expiring-entry";
-import { generationsOf } from "./layout";
+import { adoptedSecretOf, generationsOf } from "./layout";
 import type { Generation, Holder } from "./layout";
 import type { ScopedAccessProps } from "./props";
 
@@ -45,6 +45,7 @@ export class Credential extends Construct {
       new Account(this, generation.slot, {
         ...generation,
         namespace,
+        adoptedSecret: adoptedSecretOf(holder),
         expiring: expiresAfter !== undefined,
         provider: providers.kubernetes,
         dependsOn: props.namespaceGate(namespace),

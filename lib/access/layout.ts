@@ -51,6 +51,13 @@ export function generationsOf(holder: Holder): [Generation, ...Generation[]] {
   return version === 1 ? [at(1)] : [at(version), at(version - 1)];
 }
 
+export function adoptedSecretOf(account: {
+  adoptSecret?: string;
+  version: number;
+}): string | undefined {
+  return account.version === 1 ? account.adoptSecret : undefined;
+}
+
 /** The overlapping user who would, at some version, get an account of this name. */
 export function overlapOwnerOf(accountName: string): string | undefined {
   return /^(.+)-v[1-9]\d*$/.exec(accountName)?.[1];

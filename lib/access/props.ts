@@ -12,6 +12,12 @@ export interface AccountProps {
    * @default `<username>@<provider>/<cloudAccount>/<requesterId>`
    */
   readonly contextName?: string;
+  /**
+   * The token Secret of an account that exists already. Until `version` is raised above 1, both are
+   * imported and kept as they are.
+   * @default - the account is created
+   */
+  readonly adoptSecret?: string;
 }
 
 export interface AccessUser extends AccountProps {

@@ -15,7 +15,8 @@ import {
 import type { Report } from "../core/validation";
 import { dnsLabel, dnsSubdomain, namespaceName, roleName } from "../kubernetes/names";
 import { policyRule } from "../kubernetes/rbac";
-import { accessNamespace, ADMIN, overlapOwnerOf } from "./layout";
+import { caData } from "../tls/schema";
+import { accessNamespace, ADMIN, adoptedSecretOf, overlapOwnerOf } from "./layout";
 
 const SEGMENT = "(?!\\.(?:/|$))(?![^/]*\\.\\.)[\\p{L}\\p{N}_.@:=~-]+";
 const SEGMENT_REMEDY = 'use letters, digits and any of _ . @ : = ~ -, without ".."';
@@ -48,15 +49,12 @@ export const serverUrl = text(
   matching(/^https:\/\/[^\s/]\S*$/, "is not an API server's URL; start it with https://"),
 );
 
-export const caData = text((value) =>
-  Buffer.from(value, "base64").includes("-----BEGIN CERTIFICATE-----")
-    ? undefined
-    : "is not a CA certificate; give base64 of the PEM, as a kubeconfig holds it",
-);
-
 const accountKeys = {
   version: version.describe("Raise it to rotate the token"),
   contextName: text().optional().describe("The context's name in the kubeconfig"),
+  adoptSecret: text(dnsSubdomain())
+    .optional()
+    .describe("The token Secret of an existing account, kept for version 1"),
 };
 
 const user = crossChecked(
@@ -79,6 +77,12 @@ const user = crossChecked(
   (value, report) => {
     exactlyOne(value, ["clusterRole", "rules"], report);
     exactlyOne(value, ["namespaces", "clusterWide"], report);
+    if (adoptedSecretOf(value) && (value.rotation === "overlap" || value.expiresAfter)) {
+      report(
+        ["adoptSecret"],
+        "cannot keep its token with overlap or expiresAfter; add those later",
+      );
+    }
     if (value.rotation === "overlap" && isToken(value.version)) {
       report(["version"], "must be known at synth for rotation: overlap; give a plain number");
     }

@@ -1,11 +1,13 @@
 import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
 import { Construct } from "constructs";
 import { expr } from "../core/expression";
+import { share } from "../core/share";
 import { parseProps } from "../core/validation";
 import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY } from "../kubernetes/names";
+import { adopt } from "./adoption";
 import { Credential } from "./credential";
-import { accessNamespace, ADMIN, holdersOf, vaultFolder } from "./layout";
+import { accessNamespace, ADMIN, adoptedSecretOf, holdersOf, vaultFolder } from "./layout";
 import type { ScopedAccessProps } from "./props";
 import { scopedAccessSchema } from "./schema";
 import { UserNamespaces } from "./user-namespaces";
@@ -34,6 +36,7 @@ export class ScopedAccess extends Construct {
       dependsOn,
       metadata: { name: this.namespace, labels: MANAGED_BY },
     });
+    if (holders.some(adoptedSecretOf)) adopt(home, this.namespace);
     const userNamespaces = new UserNamespaces(this, "Namespaces", {
       used: holders.flatMap((holder) => holder.namespaces ?? []),
       create: settings.createNamespaces,
@@ -43,8 +46,11 @@ export class ScopedAccess extends Construct {
       dependsOn,
     });
 
+    // Once, in locals: Terraform would parse a copy for each user several times in every plan.
+    const server = share(this, "Server", expr`${settings.server}`);
+    const caData = share(this, "CaData", expr`${settings.caData}`);
     const shared = {
-      cluster: { name: vaultFolder(settings), server: settings.server, caData: settings.caData },
+      cluster: { name: vaultFolder(settings), server, caData },
       mount: settings.mount,
       namespace: this.namespace,
       namespaceGate: (name: string) =>

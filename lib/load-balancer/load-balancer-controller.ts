@@ -115,12 +115,17 @@ export class LoadBalancerController extends Construct {
   /** The values that no user's can override. */
   private ownValues({ clusterName, region, vpcId }: Place): object {
     const { role, certificate } = this;
+    const { adoptCaData, caVersion } = this.settings;
+    const formerCa = adoptCaData && caVersion === 1 ? expr`base64decode(${adoptCaData})` : "";
     return {
       clusterName,
       region,
       vpcId,
       serviceAccount: { name: this.accountName, annotations: role.annotations },
-      webhookTLS: { caCert: certificate.caBundlePem, cert: certificate.certificatePem },
+      webhookTLS: {
+        caCert: `${certificate.caBundlePem}${formerCa}`,
+        cert: certificate.certificatePem,
+      },
       // The chart has no checksum of its own, so nothing else would roll the pods.
       podAnnotations: {
         "keyturn.dev/certificate": certificate.fingerprint,

@@ -45,6 +45,12 @@ export interface LoadBalancerOptions extends CertificateOptions, RoleOptions {
    */
   readonly values?: Record<string, unknown>;
   /**
+   * The CA of a controller that Helm has installed already, as base64 of the PEM. While `caVersion`
+   * is 1 it is trusted too, so that no request fails until its pods are replaced.
+   * @default - none
+   */
+  readonly adoptCaData?: string;
+  /**
    * Whether the chart's CRDs are kept up to date. They are never deleted.
    * @default true
    */

@@ -3,7 +3,7 @@ import { crossChecked, duration, flag, knownAtSynth, matching, text } from "../c
 import type { Report } from "../core/validation";
 import { checkRoleOptions, eksClusterKeys, roleOptionKeys } from "../iam/schema";
 import { dnsLabel, namespaceName } from "../kubernetes/names";
-import { certificateOptionKeys, checkCertificateOptions } from "../tls/schema";
+import { caData, certificateOptionKeys, checkCertificateOptions } from "../tls/schema";
 import { CHART_NAME, chartRule, chartVersionRule, isBefore, resolveChart } from "./chart";
 import { userValues } from "./values";
 
@@ -24,6 +24,9 @@ export const loadBalancerKeys = {
     .describe("The VPC of the load balancers; by default the cluster's"),
   sharedVpc: flag.default(false).describe("Another account owns the VPC"),
   values: userValues.prefault({}).describe("The chart's values, merged deeply with keyturn's"),
+  adoptCaData: caData
+    .optional()
+    .describe("The CA of a controller that Helm installed, trusted for caVersion 1"),
   upgradeCrds: flag.default(true).describe("Keep the chart's CRDs up to date"),
   wait: flag.default(true).describe("Wait for the pods to be ready"),
   timeout: duration("1s", "1h").default("10m").describe("How long Helm waits"),

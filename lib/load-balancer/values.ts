@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { crossChecked, flag, knownAtSynth, text } from "../core/rules";
 import { ROLE_ANNOTATION } from "../iam/service-account-role";
-import { dnsLabel, dnsSubdomain } from "../kubernetes/names";
+import { dnsLabel, dnsSubdomain, MANAGED_BY } from "../kubernetes/names";
 
 const FROM_KEYTURN: Record<string, string> = {
   webhookTLS: "would replace the certificate that keyturn holds",
@@ -59,5 +59,15 @@ export function objectPrefix(chartName: string, values: UserValues): string {
 export function defaultValues(values: UserValues): object {
   // Kubernetes refuses a budget with both bounds.
   const hasOwnBound = values.podDisruptionBudget?.minAvailable !== undefined;
-  return { replicaCount: 2, podDisruptionBudget: hasOwnBound ? {} : { maxUnavailable: 1 } };
+  // Stacks deploy side by side, and the webhooks' own Services must not wait for this controller.
+  const matchExpressions = Object.entries(MANAGED_BY).map(([key, value]) => ({
+    key,
+    operator: "NotIn",
+    values: [value],
+  }));
+  return {
+    replicaCount: 2,
+    podDisruptionBudget: hasOwnBound ? {} : { maxUnavailable: 1 },
+    serviceMutatorWebhookConfig: { objectSelector: { matchExpressions } },
+  };
 }

@@ -60,6 +60,6 @@ export class RotationAnchor extends TerraformResource {
   }
 
   protected override synthesizeAttributes(): Record<string, unknown> {
-    return { triggers_replace: literal(this.version) };
+    return { input: literal(this.version) };
   }
 }

@@ -20,6 +20,12 @@ export const host = text((name) =>
     : "is not a host; give a DNS name or an IP address, with no scheme or port",
 );
 
+export const caData = text((value) =>
+  Buffer.from(value, "base64").includes("-----BEGIN CERTIFICATE-----")
+    ? undefined
+    : "is not a CA certificate; give base64 of the PEM, as a kubeconfig holds it",
+);
+
 export const certificateOptionKeys = {
   certificateVersion: version.describe("Raise it for a new key and certificate"),
   caVersion: knownAtSynth(version).describe("Raise it by one for a new CA, by three after a leak"),

@@ -50,7 +50,7 @@ export class Kubernetes {
     private readonly dir: string,
   ) {
     this.kubeconfig = join(dir, "admin.kubeconfig");
-    this.caFile = join(dir, "apiserver.crt");
+    this.caFile = join(dir, "ca.crt");
   }
 
   static async start(processes: Processes, options: KubernetesOptions): Promise<Kubernetes> {
@@ -114,6 +114,9 @@ export class Kubernetes {
         ...extra,
       ],
       ready: async () => {
+        // The API server writes its own certificate, and then its CA's.
+        const chain = readFileSync(join(this.dir, "apiserver.crt"), "utf8").split(/(?=-----BEGIN)/);
+        writeFileSync(this.caFile, chain.at(-1) ?? "");
         this.api = undefined;
         return (await this.request("GET", "/readyz")).status === 200;
       },

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { accessKeys, caData, pathSegment, serverUrl } from "../../lib/access/schema";
+import { accessKeys, pathSegment, serverUrl } from "../../lib/access/schema";
 import { eksClusterName, region } from "../../lib/aws/shapes";
 import { durationSeconds } from "../../lib/core/duration";
 import { crossChecked, exactlyOne, text } from "../../lib/core/rules";
@@ -13,6 +13,7 @@ import {
   loadBalancerKeys,
 } from "../../lib/load-balancer/schema";
 import { checkOvh, ovhKeys } from "../../lib/ovh/schema";
+import { caData } from "../../lib/tls/schema";
 import { awsIdentityKeys, checkAwsIdentity } from "./aws-identity";
 import { kubeconfigSchema } from "./kubeconfig";
 import { resolvePath } from "./paths";

@@ -15,10 +15,10 @@ export interface VersionChange {
 
 type Data = Record<string, unknown>;
 
-/** A copy of the data with one value changed, or taken out. */
-function changed(data: unknown, path: readonly string[], value: unknown): unknown {
-  const copy = structuredClone(data);
-  assign(copy, path, value);
+/** A copy of the data with values set, or taken out where `to` is missing. */
+function changed(data: unknown, changes: { path: readonly string[]; to?: number }[]): unknown {
+  const copy: unknown = JSON.parse(JSON.stringify(data));
+  for (const { path, to } of changes) assign(copy, path, to);
   return copy;
 }
 
@@ -50,9 +50,9 @@ function splicesFor(file: YamlFile, node: ParsedNode, actual: unknown, wanted: u
   return added.length > 0 ? [...inner, appendEntries(file.text, node, added)] : inner;
 }
 
-/** Equal, but for versions of 1 that are written out. */
+/** Equal, but for versions of 1 that are written out, and numbers that keep their quotes. */
 function same(a: unknown, b: unknown): boolean {
-  if (!isPlainObject(a) || !isPlainObject(b)) return isDeepStrictEqual(a, b);
+  if (!isPlainObject(a) || !isPlainObject(b)) return isDeepStrictEqual(a, b) || a === String(b);
   return Object.keys({ ...a, ...b }).every((key) =>
     same(key in a ? a[key] : 1, key in b ? b[key] : 1),
   );
@@ -63,8 +63,7 @@ function same(a: unknown, b: unknown): boolean {
  * old versions back, until the text means exactly what was asked for.
  */
 export function withVersions(file: YamlFile, changes: VersionChange[]): YamlFile {
-  const wanted = structuredClone(file.data);
-  for (const { path, to } of changes) assign(wanted, path, to);
+  const wanted = changed(file.data, changes);
   let edited = file;
   for (let round = 0; round < 8 && edited.root; round++) {
     if (same(edited.data, wanted)) return edited;
@@ -92,7 +91,7 @@ export function without(file: YamlFile, path: readonly string[]): YamlFile {
   try {
     const splices = entry && isMap(map) ? deleteEntry(file.text, map, entry, owner) : [];
     const edited = new YamlFile(applySplices(file.text, splices), file.source);
-    if (isDeepStrictEqual(edited.data, changed(file.data, path, undefined))) return edited;
+    if (isDeepStrictEqual(edited.data, changed(file.data, [{ path }]))) return edited;
   } catch {
     // An alias has lost its anchor, which is told below.
   }

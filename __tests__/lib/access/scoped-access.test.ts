@@ -93,7 +93,7 @@ test("every resource takes the given provider, and props may be tokens", () => {
       expect(provider).toBe(`${type.split("_")[0]}.mine`);
     }
   }
-  expect(Object.values(terraform_data)).toEqual([{ triggers_replace: "${tostring(var.v)}" }]);
+  expect(Object.values(terraform_data)).toEqual([{ input: "${tostring(var.v)}" }]);
   expect(accounts(json)[0].metadata.namespace).toBe("${var.v}-access");
 });
 

@@ -1,0 +1,102 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { keyturn } from "../support/cli";
+import { tempFolder } from "../support/synth";
+
+const example = readFileSync("keyturn.yaml", "utf8");
+
+function project(files = { "keyturn.yaml": example }) {
+  const dir = tempFolder(files);
+  return {
+    dir,
+    run: (line) => keyturn(dir, line.split(" ")),
+    read: (name = "keyturn.yaml") => readFileSync(join(dir, name), "utf8"),
+    write: (text) => writeFileSync(join(dir, "keyturn.yaml"), text),
+  };
+}
+
+describe("rotate", () => {
+  test("edits made at the same time all last, and touch only their numbers", async () => {
+    const { run, read } = project();
+    const lines = [
+      "shop-access alice",
+      "shop-access alice",
+      "shop-access renewer",
+      "certificates site",
+      "prod-load-balancer --ca",
+    ];
+    await Promise.all(lines.map((line) => run(`rotate ${line}`)));
+    expect(read()).toBe(
+      example
+        .replace("[shop], version: 1", "[shop], version: 3")
+        .replace("renewer, version: 1", "renewer, version: 2")
+        .replace("caVersion: 1", "caVersion: 2")
+        .replace("    version: 1", "    version: 2"),
+    );
+  });
+
+  test("an overlap is told, and output that exists follows the file", async () => {
+    const { run, read } = project();
+    await run("synth");
+    expect((await run("rotate shop-access ci")).stdout).toMatch(
+      /1 → 2 \(the old token still works[^]*ci --resume/,
+    );
+    expect(read("cdktf.out/stacks/shop-access/cdk.tf.json")).toContain("ci-v2");
+  });
+
+  test.each([
+    ["shop-access ci audit --revoke", ["ci 3", "audit 2"]],
+    ["shop-access admin --revoke", ["alice 2", "ci 3", "audit 2", "logs 2", "admin 2"]],
+    ["prod-webhooks guard --revoke", ["guard 4"]],
+  ])("%s raises %p", async (line, raised) => {
+    const { rotated } = JSON.parse((await project().run(`rotate ${line} --json`)).stdout);
+    expect(rotated.map(({ name, to }) => `${name} ${to}`)).toEqual(raised);
+  });
+
+  test.each([
+    ["shop-acess alice", 'did you mean "shop-access"'],
+    ["shop-access alcie", 'did you mean "alice"'],
+    ["shop-access", "or pass --all"],
+    ["shop-access alice --ca", "has no CA"],
+    ["shop-access alice --apply", "is not deployed"],
+  ])("%s is bad input, and changes nothing", async (line, message) => {
+    const { run, read } = project();
+    expect(await run(`rotate ${line}`)).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining(message),
+    });
+    expect(read()).toBe(example);
+  });
+});
+
+test("a stack that leaves the file stops synth, in a fresh clone too, until it is forgotten", async () => {
+  const first = project();
+  await first.run("synth");
+  const clone = project({ "keyturn.yaml": example.replace("  prod:", "  renamed:") });
+  cpSync(join(first.dir, "keyturn.stacks.json"), join(clone.dir, "keyturn.stacks.json"));
+
+  const { exitCode, stderr } = await clone.run("synth");
+  expect([exitCode, stderr.match(/^\S+/gm)]).toEqual([2, ["prod-load-balancer", "prod-webhooks"]]);
+  expect((await clone.run("remove prd --forget")).stderr).toContain('did you mean "prod"');
+  await clone.run("remove prod --forget");
+  expect((await clone.run("synth")).stdout).toContain("renamed-webhooks");
+});
+
+test("remove takes a section out of the file", async () => {
+  const { run, read } = project();
+  expect((await run("remove prod-load-balancer --yes")).exitCode).toBe(0);
+  expect(Object.keys(parse(read()).clusters.prod)).toEqual(["eks", "webhooks"]);
+  expect(read()).toBe(example.replace(/ {4}loadBalancerController:[^]*?leak\n/, ""));
+});
+
+test("init overwrites nothing, and its file synthesizes", async () => {
+  const { run, read } = project({ ".gitignore": "mine\n" });
+  expect((await run("init")).stdout).toMatch(
+    /Kept {2}.gitignore\nAdd these to .gitignore: .*\.keyturn\//,
+  );
+  const before = read("cdktf.json");
+  await run("init");
+  expect([read(".gitignore"), read("cdktf.json")]).toEqual(["mine\n", before]);
+  expect((await run("synth")).exitCode).toBe(0);
+});

@@ -1,0 +1,140 @@
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { waitFor } from "../../cli/clients/wait";
+import { serve } from "../../sandbox/servers/http";
+import { startPostgres } from "../../sandbox/servers/postgres";
+import { Workspace } from "../../sandbox/workspace";
+import { json } from "../support/commands";
+import { accessProject, clusterAndVault, editor, useSandbox } from "../support/live";
+
+/** Terraform's HTTP state protocol. */
+function stateServer() {
+  const [states, locks] = [new Map(), new Map()];
+  return ({ method, url }, body) => {
+    const path = url.split("?")[0];
+    if (method === "LOCK" && locks.has(path)) return { status: 423, body: locks.get(path) };
+    if (method === "LOCK") locks.set(path, body);
+    if (method === "UNLOCK") locks.delete(path);
+    if (method === "POST") states.set(path, body);
+    return method === "GET" ? { status: states.has(path) ? 200 : 404, body: states.get(path) } : {};
+  };
+}
+
+const live = useSandbox(async (sandbox) => {
+  const [servers, moto] = await Promise.all([
+    clusterAndVault(sandbox),
+    sandbox.startMoto(),
+    startPostgres(sandbox),
+  ]);
+  await fetch(`${moto}/states`, { method: "PUT" });
+  return { ...servers, moto, http: await serve(sandbox, stateServer()) };
+});
+
+const access = { users: { alice: editor(), bob: editor() } };
+const s3 = { bucket: "states", region: "us-east-1" };
+const stored = (key) =>
+  fetch(`${live.moto}/states/${key}`, {
+    headers: { authorization: "AWS4-HMAC-SHA256 Credential=A/1/us-east-1/s3/aws4_request" },
+  });
+
+/** Changes `state`, sees synth refuse, migrates, and expects every token to have come along. */
+async function moveTo(project, state) {
+  const { workspace, terraform } = project;
+  const tokens = await Promise.all(["alice", "bob"].map(project.workingToken));
+  workspace.write({ ...project.config(access), state });
+  await expect(workspace.keyturn(["synth"])).rejects.toThrow("would start from nothing");
+  await workspace.keyturn(["migrate", "--yes"]);
+  expect(await terraform.changes()).toEqual([]);
+  expect(await Promise.all(["alice", "bob"].map(project.token))).toEqual(tokens);
+}
+
+test.concurrent.each(["s3", "postgres", "http"])(
+  "a team shares its state in %s",
+  async (backend) => {
+    const project = accessProject(live, `in-${backend}`);
+    const { workspace, terraform } = project;
+    await project.deploy(access);
+    await moveTo(project, {
+      [backend]: { s3, postgres: {}, http: { address: live.http } }[backend],
+    });
+
+    const clone = new Workspace(live.sandbox);
+    for (const file of ["keyturn.yaml", "keyturn.stacks.json"]) {
+      copyFileSync(join(workspace.dir, file), join(clone.dir, file));
+    }
+    const second = await clone.synth("lab-access");
+    expect(await second.changes()).toEqual([]);
+
+    // The first holds the lock while it waits for an answer.
+    const waiting = terraform.raw(["destroy"], { env: { TF_INPUT: "1" }, reject: false });
+    let printed = "";
+    waiting.stdout.on("data", (chunk) => (printed += chunk));
+    await waitFor("the question", () => printed.includes("Enter a value"), 120);
+    await expect(second.apply()).rejects.toThrow("Error acquiring the state lock");
+    waiting.stdin.end("no\n");
+    await waiting;
+
+    expect(await json(clone, "rotate lab-access alice --apply --yes")).toMatchObject({
+      exitCode: 0,
+      oldTokensRefused: 1,
+    });
+    expect((await json(workspace, "status")).rows.map(({ status }) => status)).toEqual([
+      "stale",
+      "ok",
+    ]);
+    if (backend === "s3") {
+      const { headers } = await stored("in-s3/lab-access.tfstate");
+      expect(headers.get("x-amz-server-side-encryption")).toBe("AES256");
+    }
+    expect(await json(clone, "remove lab --yes")).toMatchObject({
+      exitCode: 0,
+      destroyed: ["lab-access"],
+    });
+    expect((await json(workspace, "status")).rows).toEqual([
+      { stack: "lab-access", status: "undeployed" },
+    ]);
+  },
+);
+
+test.concurrent("a backend that cannot be reached is a row of status", async () => {
+  const project = accessProject(live, "away", {
+    top: { state: { s3: { ...s3, bucket: "none" } } },
+  });
+  project.workspace.write(project.config(access));
+  expect(await json(project.workspace, "status")).toMatchObject({
+    exitCode: 1,
+    rows: [{ stack: "lab-access", status: "unreachable", detail: expect.stringContaining("none") }],
+  });
+});
+
+test.concurrent("with OpenTofu's encryption, the stored state holds no token", async () => {
+  const env = {
+    ...(await live.sandbox.openTofu()),
+    TF_VAR_state_passphrase: "a passphrase of the sandbox",
+  };
+  const project = accessProject(live, "sealed", { env });
+  const { workspace } = project;
+  const folder = join(workspace.dir, ".keyturn", "state");
+  const local = () =>
+    readdirSync(folder)
+      .map((file) => readFileSync(join(folder, file), "utf8"))
+      .join();
+  await project.deploy(access);
+  const token = await project.token("bob");
+  expect(local()).toContain(token);
+
+  await moveTo(project, { encryption: true });
+  expect(local()).toContain("encrypted_data");
+  expect(local()).not.toContain(token);
+
+  await moveTo(project, { s3, encryption: true });
+  expect(await json(workspace, "rotate lab-access alice --apply --yes")).toMatchObject({
+    exitCode: 0,
+  });
+  const object = await (await stored("sealed/lab-access.tfstate")).text();
+  expect(Object.keys(JSON.parse(object))).toContain("encrypted_data");
+  for (const secret of [token, await project.token("alice"), "kubeconfig"])
+    expect(object).not.toContain(secret);
+  const wrong = { env: { TF_VAR_state_passphrase: "another passphrase entirely" } };
+  expect((await json(workspace, "status", wrong)).rows).toMatchObject([{ status: "unreachable" }]);
+});

@@ -1,0 +1,63 @@
+import { copyFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Sandbox } from "../sandbox/sandbox";
+import type { Kubernetes } from "../sandbox/servers/kubernetes";
+import { TerraformFolder } from "../sandbox/terraform-folder";
+import { CHECKOUT, Workspace } from "../sandbox/workspace";
+import { fleet, numbered } from "./inputs";
+import { medians, report, time } from "./measure";
+
+const STACK = "c0-access";
+
+async function plainHcl(sandbox: Sandbox, cluster: Kubernetes, users: number) {
+  const terraform = new TerraformFolder(sandbox, sandbox.folder("hcl"));
+  copyFileSync(join(CHECKOUT, "bench", "stock", "access.tf"), join(terraform.dir, "main.tf"));
+  await terraform.raw(["init"]);
+  const versions = numbered("u", users, () => 1);
+  const { kubeconfig, server, caData } = cluster;
+  const apply = (): Promise<unknown> => {
+    const variables = { kubeconfig, server, ca_data: caData, versions };
+    writeFileSync(join(terraform.dir, "terraform.tfvars.json"), JSON.stringify(variables));
+    return terraform.raw(["apply", "-auto-approve"]);
+  };
+  const rotate = (): Promise<unknown> => {
+    versions.u7 = (versions.u7 ?? 1) + 1;
+    return apply();
+  };
+  return { apply, rotate, plan: () => terraform.raw(["plan", "-detailed-exitcode"]) };
+}
+
+/** Nobody has used the old token in the last 10 s, so the API server's cache does not count. */
+export async function benchAccess(sandbox: Sandbox, users: number): Promise<void> {
+  const [cluster] = await Promise.all([sandbox.startKubernetes(), sandbox.startVault()]);
+  const plain = await plainHcl(sandbox, cluster, users);
+  const workspace = new Workspace(sandbox);
+  const terraform = await workspace.synth(
+    STACK,
+    fleet(1, users, { kubeconfig: { path: cluster.kubeconfig } }),
+  );
+  await terraform.init();
+
+  const first = { ours: await time(() => terraform.apply()), plain: await time(plain.apply) };
+  let user = 0;
+  const times = await medians(3, {
+    rotate: () => workspace.keyturn(["rotate", STACK, `u${user++}`, "--apply", "--yes"]),
+    verify: () => workspace.keyturn(["verify"]),
+    status: () => workspace.keyturn(["status"]),
+    plainRotate: plain.rotate,
+    plan: () => terraform.raw(["plan", "-detailed-exitcode"]),
+    plainPlan: plain.plan,
+    pause: () => new Promise((resolve) => setTimeout(resolve, users < 500 ? 10_000 : 0)),
+  });
+  const goal = (ratio: number): number | undefined => (users === 500 ? ratio : undefined);
+  const job = (name: string): string => `${name}, ${users} users`;
+  report([job("First apply"), first.ours], ["plain HCL", first.plain], goal(1));
+  report([job("Empty plan"), times.plan], ["plain HCL", times.plainPlan], goal(1));
+  report(
+    [job("`rotate --apply` of one"), times.rotate],
+    ["full apply of plain HCL", times.plainRotate],
+    goal(3),
+  );
+  report([job("`verify`"), times.verify], ["`terraform plan`", times.plan], goal(1));
+  report([job("`status`"), times.status], ["`terraform plan`", times.plan]);
+}

@@ -1,0 +1,68 @@
+import type {
+  DnsValidatedCertificateProps,
+  LoadBalancerOptions,
+  OvhClusterProps,
+  PeprOptions,
+  ScopedAccessProps,
+  ServerOptions,
+  ValidationZone,
+  WebhookOptions,
+} from "../../lib";
+import type { AwsIdentity } from "./aws-identity";
+
+/** `keyturn.yaml` as a plain object. docs/reference.md describes each key. */
+
+type InStack = "provider" | "providers" | "dependsOn";
+
+export interface StateConfig {
+  readonly s3?: AwsIdentity & {
+    readonly bucket: string;
+    readonly region: string;
+    readonly prefix?: string;
+    readonly kmsKeyId?: string;
+    readonly endpoint?: string;
+  };
+  readonly postgres?: Record<string, never>;
+  readonly http?: { readonly address: string; readonly locking?: "standard" | "gitlab" };
+  readonly hcp?: {
+    readonly organization: string;
+    readonly hostname?: string;
+    readonly project?: string;
+  };
+  readonly encryption?: boolean;
+}
+
+export type AccessConfig = Omit<
+  ScopedAccessProps,
+  InStack | "name" | "mount" | "server" | "caData"
+> &
+  Partial<Pick<ScopedAccessProps, "provider" | "server" | "caData">>;
+
+export type WebhookConfig =
+  (WebhookOptions & ServerOptions) | (PeprOptions & { readonly pepr: string });
+
+export interface ClusterConfig {
+  readonly ovh?: Omit<OvhClusterProps, InStack> & { readonly endpoint?: string };
+  readonly eks?: AwsIdentity & { readonly name: string; readonly region: string };
+  readonly gke?: { readonly endpoint: string; readonly caData: string };
+  readonly kubeconfig?: { readonly path: string; readonly context?: string };
+  readonly access?: AccessConfig;
+  readonly loadBalancerController?: LoadBalancerOptions;
+  readonly webhooks?: Record<string, WebhookConfig>;
+}
+
+export interface KeyturnConfig {
+  readonly name: string;
+  readonly state?: StateConfig;
+  readonly vault?: {
+    readonly address?: string;
+    readonly namespace?: string;
+    readonly mount?: string;
+  };
+  readonly clusters?: Record<string, ClusterConfig>;
+  readonly zones?: Record<string, AwsIdentity & Omit<ValidationZone, InStack>>;
+  readonly certificates?: Record<
+    string,
+    AwsIdentity & Omit<DnsValidatedCertificateProps, InStack | "zones">
+  >;
+}
