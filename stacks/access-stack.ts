@@ -5,7 +5,7 @@ import { vaultProviderOf } from "./config/cluster-schema";
 import type { Project } from "./config/project";
 import { Connection } from "./connection";
 import { KeyturnStack } from "./keyturn-stack";
-import { addVaultProvider } from "./vault-provider";
+import { addVaultProvider } from "./providers";
 
 /** `<cluster>-access`: scoped accounts, delivered to Vault. */
 export class AccessStack extends KeyturnStack {

@@ -1,5 +1,5 @@
 import { shortHash } from "../lib/core/names";
-import type { AwsAccess } from "./aws-provider";
+import type { AwsAccess } from "./providers";
 import { identityOf, isAmbient } from "./config/aws-identity";
 import type { AwsIdentity } from "./config/aws-identity";
 import type { Settings } from "./config/schema";

@@ -5,7 +5,7 @@ import { zoneOf } from "../lib/acm/domain-names";
 import type { ValidationZone } from "../lib/acm/props";
 import { byCleanName, namesOf } from "../lib/acm/schema";
 import { aliasOf, AMBIENT_ALIAS, awsAccountsOf } from "./aws-accounts";
-import { addAwsProvider } from "./aws-provider";
+import { addAwsProvider } from "./providers";
 import { CERTIFICATES } from "./catalog";
 import { isAmbient } from "./config/aws-identity";
 import type { Project } from "./config/project";

@@ -1,10 +1,9 @@
 import type { Construct } from "constructs";
-import { literals } from "../lib/core/expression";
-import { OvhProvider } from "../lib/ovh/bindings";
 import { OvhCluster } from "../lib/ovh/ovh-cluster";
 import type { ClusterStackRef } from "./catalog";
 import type { Project } from "./config/project";
 import { KeyturnStack } from "./keyturn-stack";
+import { addOvhProvider } from "./providers";
 
 export const KUBE_ID_OUTPUT = "kube_id";
 
@@ -14,7 +13,7 @@ export class ClusterStack extends KeyturnStack {
     super(scope, name, project);
     if (!cluster.ovh) return;
     const { endpoint, ...settings } = cluster.ovh;
-    new OvhProvider(this, "ovh", literals({ endpoint }));
+    addOvhProvider(this, endpoint);
     const { kubeId } = new OvhCluster(this, "cluster", {
       name: `${project.settings.name}-${clusterName}`,
       ...settings,

@@ -2,16 +2,15 @@ import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster"
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { expr, literals } from "../lib/core/expression";
-import { OvhProvider } from "../lib/ovh/bindings";
 import { OvhCluster } from "../lib/ovh/ovh-cluster";
 import { eksExec, gkeExec } from "./auth-plugin";
 import type { ExecConfig } from "./auth-plugin";
-import { addAwsProvider } from "./aws-provider";
 import { stackName } from "./catalog";
 import type { ClusterStackRef } from "./catalog";
 import { KUBE_ID_OUTPUT } from "./cluster-stack";
 import type { ClusterSettings, EksSettings } from "./config/cluster-schema";
 import type { KeyturnStack } from "./keyturn-stack";
+import { addAwsProvider, addOvhProvider } from "./providers";
 import { StackOutputs } from "./state/backend";
 import { stateLocation } from "./state/location";
 
@@ -88,7 +87,7 @@ export class Connection {
     kubeId,
   }: NonNullable<ClusterSettings["ovh"]>): Endpoint {
     const { stack } = this;
-    new OvhProvider(stack, "ovh", literals({ endpoint }));
+    addOvhProvider(stack, endpoint);
     const creator = stateLocation(stack.project, stackName(this.ref.clusterName, "cluster"));
     kubeId ??= new StackOutputs(stack, "created", creator).getString(KUBE_ID_OUTPUT);
     return new OvhCluster(stack, "cluster", { serviceName, kubeId }).connection();

@@ -1,10 +1,10 @@
-import { TlsProvider } from "@cdktf/provider-tls/lib/provider";
 import type { Construct } from "constructs";
 import { LoadBalancerController } from "../lib/load-balancer/load-balancer-controller";
 import type { ClusterStackRef } from "./catalog";
 import type { Project } from "./config/project";
 import { Connection } from "./connection";
 import { KeyturnStack } from "./keyturn-stack";
+import { addTlsProvider } from "./providers";
 
 /** `<cluster>-load-balancer`: the AWS Load Balancer Controller. */
 export class LoadBalancerStack extends KeyturnStack {
@@ -17,7 +17,7 @@ export class LoadBalancerStack extends KeyturnStack {
     const connection = new Connection(this, ref);
     connection.addAwsProvider(eks);
     connection.addHelmProvider();
-    this.use(new TlsProvider(this, "tls"));
+    addTlsProvider(this);
 
     if (!settings) return;
     this.controller = new LoadBalancerController(this, "controller", {

@@ -1,4 +1,3 @@
-import { TlsProvider } from "@cdktf/provider-tls/lib/provider";
 import type { Construct } from "constructs";
 import { accessNamespace } from "../lib/access/layout";
 import { exemptNamespaces } from "../lib/kubernetes/exempt-namespaces";
@@ -8,6 +7,7 @@ import type { ClusterStackRef } from "./catalog";
 import type { Project } from "./config/project";
 import { Connection } from "./connection";
 import { KeyturnStack } from "./keyturn-stack";
+import { addTlsProvider } from "./providers";
 
 /** `<cluster>-webhooks`: admission webhooks and Pepr modules. */
 export class WebhooksStack extends KeyturnStack {
@@ -18,7 +18,7 @@ export class WebhooksStack extends KeyturnStack {
     super(scope, ref.name, project);
     this.connection = new Connection(this, ref);
     this.connection.addKubernetesProvider();
-    this.use(new TlsProvider(this, "tls"));
+    addTlsProvider(this);
     exemptNamespaces(this).add(accessNamespace(project.settings.name));
 
     for (const [name, { pepr, ...settings }] of Object.entries(ref.cluster.webhooks ?? {})) {

@@ -50,8 +50,11 @@ async function installAndUse(what) {
   );
   const [{ command, args }] = provider.kubernetes[0].exec;
   expect(args[0].startsWith(cwd)).toBe(true);
-  for (const token of [run(command, ...args), run(bin("keyturn-auth"), ...args.slice(1))]) {
-    expect(JSON.parse((await token).stdout).status.token).toMatch(/^k8s-aws-v1\./);
+  for (const token of [
+    await run(command, ...args),
+    await run(bin("keyturn-auth"), ...args.slice(1)),
+  ]) {
+    expect(JSON.parse(token.stdout).status.token).toMatch(/^k8s-aws-v1\./);
   }
   const [, schema] = /\$schema=(\S+)/.exec(readFileSync(join(cwd, "keyturn.yaml"), "utf8"));
   expect(JSON.parse(readFileSync(join(cwd, schema), "utf8")).required).toEqual(["name"]);

@@ -1,4 +1,3 @@
-import { TlsProvider } from "@cdktf/provider-tls/lib/provider";
 import type { App } from "cdktf";
 import pMap from "p-map";
 import { addStack } from "../../stacks/add-stacks";
@@ -6,10 +5,10 @@ import type { StackRef } from "../../stacks/catalog";
 import type { Place, Project } from "../../stacks/config/project";
 import { Connection } from "../../stacks/connection";
 import { KeyturnStack } from "../../stacks/keyturn-stack";
+import { addOvhProvider, addTlsProvider, addVaultProvider } from "../../stacks/providers";
 import type { StackRecord } from "../../stacks/record/file";
 import { revive } from "../../stacks/record/fragment";
 import { stateLocation } from "../../stacks/state/location";
-import { addVaultProvider } from "../../stacks/vault-provider";
 import { VaultClient } from "../clients/vault";
 import { vaultPathsIn } from "../deployed";
 import { StackRun } from "../terraform/stack-run";
@@ -86,7 +85,7 @@ export class Demolition {
   /** With no resources in it, no guard or lookup can stop the destroy. The state knows the order. */
   private providersOnly(app: App): KeyturnStack {
     const { project, ref } = this;
-    if (ref.kind === "certificates" || ref.kind === "cluster") return addStack(app, project, ref);
+    if (ref.kind === "certificates") return addStack(app, project, ref);
     const stack = new KeyturnStack(app, ref.name, project);
     const connection = new Connection(stack, ref);
     const needs = (provider: string): boolean =>
@@ -94,8 +93,9 @@ export class Demolition {
     if (needs("kubernetes") && !this.clusterGone) connection.addKubernetesProvider();
     if (needs("helm") && !this.clusterGone) connection.addHelmProvider();
     if (needs("aws") && ref.cluster.eks) connection.addAwsProvider(ref.cluster.eks);
+    if (needs("ovh")) addOvhProvider(stack, ref.cluster.ovh?.endpoint);
     if (needs("vault")) addVaultProvider(stack);
-    if (needs("tls")) stack.use(new TlsProvider(stack, "tls"));
+    if (needs("tls")) addTlsProvider(stack);
     return stack;
   }
 }
