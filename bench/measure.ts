@@ -30,25 +30,23 @@ export const HEADER =
 /** A job's name and its seconds. */
 export type Timing = readonly [string, number];
 
-function printRow(...cells: string[]): void {
+export function seconds(time: number): string {
+  return time < 1 ? `${(time * 1000).toFixed(0)} ms` : `${time.toFixed(1)} s`;
+}
+
+export function printRow(...cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }
 
 const verdict = (met: boolean): string => (met ? "met" : "**missed**");
 
 /** One line of the report. `goal` is how many times faster than the baseline keyturn should be. */
-export function report(
-  [job, seconds]: Timing,
-  [baseline, baselineSeconds]: Timing,
-  goal?: number,
-): void {
-  const shown = (s: number): string =>
-    s < 1 ? `${(s * 1000).toFixed(0)} ms` : `${s.toFixed(1)} s`;
+export function report([job, ours]: Timing, [baseline, theirs]: Timing, goal?: number): void {
   const times = (ratio: number): string =>
     ratio >= 1 ? `${+ratio.toFixed(2)}x faster` : `${+(1 / ratio).toFixed(2)}x the time`;
-  const ratio = baselineSeconds / seconds;
+  const ratio = theirs / ours;
   const judged = goal ? `${goal === 1 ? "faster" : times(goal)}: ${verdict(ratio >= goal)}` : "";
-  printRow(job, shown(seconds), baseline, shown(baselineSeconds), times(ratio), judged);
+  printRow(job, seconds(ours), baseline, seconds(theirs), times(ratio), judged);
 }
 
 export function reportPeak(job: string, megabytes: number, most: number): void {

@@ -4,6 +4,7 @@ import { runProgram } from "../stacks/config/errors";
 import { benchAccess } from "./access";
 import { benchAuth } from "./auth";
 import { HEADER } from "./measure";
+import { benchStacks } from "./stacks";
 import { benchSynth } from "./synth";
 
 const SUITES = {
@@ -11,6 +12,7 @@ const SUITES = {
   auth: benchAuth,
   small: (sandbox: Sandbox) => benchAccess(sandbox, 10),
   large: (sandbox: Sandbox) => benchAccess(sandbox, 500),
+  stacks: benchStacks,
 };
 
 void runProgram(async () => {

@@ -55,7 +55,7 @@ async function benchExample(sandbox: Sandbox): Promise<void> {
   );
 }
 
-async function benchFleet(sandbox: Sandbox, clusters: number, users: number): Promise<void> {
+async function benchFleet(sandbox: Sandbox, clusters: number, users: number): Promise<number> {
   const tenfold = clusters > 1 ? fleet(10 * clusters, users, ON_EKS) : fleet(1, 10 * users, ON_EKS);
   const config = fleet(clusters, users, ON_EKS);
   const times = await medians(3, {
@@ -67,10 +67,25 @@ async function benchFleet(sandbox: Sandbox, clusters: number, users: number): Pr
   report([job, times.ours], ["stock project", stock], 30);
   reportPeak(job, await peakMegabytes(sandbox, config), 300);
   report(["Ten times that", times.tenfold], [`${clusters} × ${users} users`, times.ours], 1 / 12);
+  return stock;
+}
+
+/** The same 1,000 users through the construct, in a user's own app. */
+function libraryApp(sandbox: Sandbox): Work {
+  const code = `const { App, TerraformStack } = require("cdktf");
+    const app = new App({ outdir: process.argv[1], skipValidation: true });
+    const { access } = JSON.parse(process.argv[2]).clusters.c0;
+    const cluster = { server: "https://k8s", caData: btoa("-----BEGIN CERTIFICATE-----") };
+    new (require("keyturn").ScopedAccess)(new TerraformStack(app, "a"), "a", { name: "a", ...cluster, ...access });
+    app.synth();`;
+  const args = ["-e", code, sandbox.folder("app"), JSON.stringify(fleet(1, 1000, {}))];
+  return () => sandbox.exec("node", args, { cwd: CHECKOUT });
 }
 
 export async function benchSynth(sandbox: Sandbox): Promise<void> {
   await benchExample(sandbox);
   await benchFleet(sandbox, 100, 10);
-  await benchFleet(sandbox, 1, 1000);
+  const stock = await benchFleet(sandbox, 1, 1000);
+  const { library } = await medians(3, { library: libraryApp(sandbox) });
+  report(["1000 users through `ScopedAccess` in an app", library], ["stock project", stock]);
 }

@@ -31,7 +31,10 @@ export async function confirm(question: string, yes?: boolean): Promise<void> {
   if (yes) return;
   process.stderr.write(`${question} [y/N] `);
   const lines = createInterface({ input: process.stdin });
+  const interrupt = (): void => lines.close();
+  process.once("SIGINT", interrupt);
   const { value } = (await lines[Symbol.asyncIterator]().next()) as { value?: string };
+  process.off("SIGINT", interrupt);
   lines.close();
   if (!/^\s*y(es)?\s*$/i.test(value ?? "")) {
     throw new Declined("Nothing was changed. Answer y, or pass --yes.");

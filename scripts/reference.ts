@@ -7,7 +7,7 @@ const INTRODUCTION = `# The file's reference
 
 Generated from the loader's schema by \`npm run docs\`. [The file](file.md) says how it is read.
 
-Limits: ${LIMITS.fileBytes / 2 ** 20} MiB, ${LIMITS.clusters} clusters, ${LIMITS.users} users, ${LIMITS.values} values once aliases are expanded, ${LIMITS.depth} levels of nesting.`;
+Limits: ${LIMITS.fileBytes / 2 ** 20} MiB, ${LIMITS.entries} lines and list items, ${LIMITS.clusters} clusters, ${LIMITS.users} users, ${LIMITS.values} values once aliases are expanded, ${LIMITS.depth} levels of nesting.`;
 
 const schemaIn = (value: unknown): JsonSchema | undefined =>
   typeof value === "object" && value !== null ? (value as JsonSchema) : undefined;

@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { addProjectStacks } from "./add-stacks";
 import type { Project } from "./config/project";
 import { outputFolder } from "./folders";
-import { withoutStackTraces } from "./without-stack-traces";
+import { withoutStackTraces } from "../lib/core/without-stack-traces";
 
 export interface Synthesized {
   readonly outdir: string;

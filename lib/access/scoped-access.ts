@@ -3,6 +3,7 @@ import { Construct } from "constructs";
 import { expr } from "../core/expression";
 import { share } from "../core/share";
 import { parseProps } from "../core/validation";
+import { withoutStackTraces } from "../core/without-stack-traces";
 import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY } from "../kubernetes/names";
 import { adopt } from "./adoption";
@@ -60,7 +61,7 @@ export class ScopedAccess extends Construct {
     this.credentials = new Map(
       holders.map((holder) => [
         holder.key,
-        new Credential(this, `user-${holder.key}`, { ...shared, holder }),
+        withoutStackTraces(() => new Credential(this, `user-${holder.key}`, { ...shared, holder })),
       ]),
     );
     this.vaultPaths = Object.fromEntries(

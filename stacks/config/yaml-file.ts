@@ -1,19 +1,16 @@
 import { readFileSync, statSync } from "node:fs";
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
-import type { Alias, Pair, ParsedNode, Scalar, YAMLError, YAMLMap } from "yaml";
+import type { Alias, Pair, ParsedNode, Scalar, YAMLMap } from "yaml";
 import { isToken } from "../../lib/core/expression";
 import type { KeyPath } from "../../lib/core/validation";
 import { ConfigError, messageOf } from "./errors";
 import type { LocatedProblem } from "./errors";
 import { LIMITS } from "./limits";
+import { pastingProblems, syntaxProblems } from "./syntax";
 
 export type Entry = Pair<ParsedNode, ParsedNode | null>;
 
 const MERGE_KEY = "<<";
-const SYNTAX_REMEDIES: Partial<Record<YAMLError["code"], string>> = {
-  TAB_AS_INDENT: "is indented with a tab; use spaces",
-  MULTIPLE_DOCS: 'starts a second document; remove the "---" and join the two',
-};
 
 export function readText(path: string, source: string = path): string {
   const refuse = (message: string): never => {
@@ -47,11 +44,17 @@ export class YamlFile {
     readonly text: string,
     readonly source: string,
   ) {
+    const early = [...pastingProblems(text), ...tooManyEntries(text)];
+    if (early.length > 0) throw new ConfigError(source, early);
     // The library's own duplicate check and alias lookup take quadratic time.
     const options = { lineCounter: this.lines, uniqueKeys: false, prettyErrors: false };
     const document = parseDocument(text, options);
     const faults = [...document.errors, ...document.warnings];
-    if (faults.length > 0) throw new ConfigError(source, this.syntaxProblems(faults));
+    if (faults.length > 0)
+      throw new ConfigError(
+        source,
+        syntaxProblems(faults, (offset) => this.lineAt(offset)),
+      );
     this.root = document.contents;
     this.data = this.toData(this.root, [], false);
   }
@@ -96,18 +99,6 @@ export class YamlFile {
     return Math.max(1, this.lines.linePos(offset).line);
   }
 
-  private syntaxProblems(faults: YAMLError[]): LocatedProblem[] {
-    // A tab upsets every line after it, so the rest would only mislead.
-    const tabs = faults.filter(({ code }) => code === "TAB_AS_INDENT");
-    const byLine = (tabs.length > 0 ? tabs : faults).toReversed().map(({ code, pos, message }) => {
-      const line = this.lineAt(pos[0]);
-      // The library quotes the text after a colon, and a kubeconfig's text is secret.
-      const fault = `is not valid YAML (${message.split(": ")[0]}); check the indentation, and quote text that has special characters`;
-      return [line, { line, path: [], message: SYNTAX_REMEDIES[code] ?? fault }] as const;
-    });
-    return [...new Map(byLine).values()];
-  }
-
   private problemAt(node: ParsedNode, path: KeyPath, message: string): LocatedProblem {
     return { line: this.lineAt(node.range[0]), path, message };
   }
@@ -136,6 +127,9 @@ export class YamlFile {
     if (isSeq(node)) return node.items.map((item, i) => this.toData(item, [...path, i], repeated));
     if (isMap(node)) return this.toObject(node, path, repeated);
     if (isToken(node.source)) refuse('holds "{TfToken[", which cdktf reserves; remove it', path);
+    if (node.type === "PLAIN" && /^[“”‘’„].*[“”‘’]$/.test(node.source) && !repeated) {
+      this.problems.push(this.problemAt(node, path, `has curly quotes; retype them as " or '`));
+    }
     return scalarData(node);
   }
 
@@ -160,6 +154,14 @@ export class YamlFile {
     entries.delete(MERGE_KEY);
     return Object.assign({}, ...merged.toReversed(), Object.fromEntries(entries)) as object;
   }
+}
+
+/** Counted in the text, since parsing so many would itself take seconds. */
+function tooManyEntries(text: string): LocatedProblem[] {
+  const message = `has more than ${LIMITS.entries} lines and list items; split it into several files`;
+  return text.split(/[\n,[]/, LIMITS.entries + 1).length > LIMITS.entries
+    ? [{ path: [], message }]
+    : [];
 }
 
 /** A number that would be written back differently (`012`, `1e3`, `1.30`) stays as it was typed. */

@@ -90,6 +90,14 @@ clusters:
 
   test.each([
     ["a tab", CLEAN.replace("    access", "\taccess"), /^5: is indented with a tab; use spaces/],
+    [
+      "a non-breaking space",
+      CLEAN.replace("access:", "access:\u00a0"),
+      /^5: has a non-breaking space/,
+    ],
+    ["a Markdown fence", `\`\`\`yaml\n${CLEAN}`, /^1: is a Markdown fence/],
+    ["bare carriage returns", CLEAN.replaceAll("\n", "\r"), /^1: .* save the file with LF or CRLF/],
+    ["curly quotes", CLEAN.replace("edit", "“edit”"), /^9: .*clusterRole: has curly quotes/],
     ["an empty file", "# nothing\n", /has no settings/],
     ["an empty section", "name: a\nclusters:\n", /^2: clusters: is empty; .* delete the key/],
     ["an unclosed bracket", "name: a\nclusters: {\n", /^\d: is not valid YAML/],
@@ -135,6 +143,7 @@ describe("limits", () => {
 
   test.each([
     ["size", `# ${"x".repeat(2 ** 21)}`, "larger than 2 MiB"],
+    ["entries", `x-0: [${"1,".repeat(120_000)}]`, "more than 120000 lines and list items"],
     ["aliases", `x-0: &a0 [1]\n${bomb}`, "more than 500000 values"],
     ["depth", "x-0: &loop [*loop]", "nested more than 64 deep"],
     ["clusters", `clusters:\n${many(2001, (i) => `  c${i}: {}`)}`, "the limit is 2000"],
