@@ -20,6 +20,6 @@ void runProgram(async () => {
   const suites = Object.entries(SUITES).filter(([name]) => !wanted.length || wanted.includes(name));
   if (suites.length === 0) throw new Error(`The suites are ${Object.keys(SUITES).join(", ")}.`);
   console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
-  console.log(HEADER);
+  if (suites.some(([name]) => name !== "stacks")) console.log(HEADER);
   for (const [, suite] of suites) await Sandbox.run(suite);
 });

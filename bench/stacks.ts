@@ -70,7 +70,7 @@ export async function benchStacks(sandbox: Sandbox): Promise<void> {
       config: lab({ webhooks }),
     });
     const certificates = numbered("c", count, (name) => ({
-      domain: `${name}.example.com`,
+      domain: `${name}-of-${count}.example.com`,
       regions: ["eu-west-1"],
     }));
     const config = { zones: { "example.com": {} }, certificates };

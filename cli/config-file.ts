@@ -17,6 +17,7 @@ import { outputFolder } from "../stacks/folders";
 import { compareWithRecord } from "../stacks/record/update";
 import { synthesize } from "../stacks/synthesize";
 import { locked } from "./locks";
+import { note } from "./terminal";
 
 export const FILE_LOCK = "the file";
 
@@ -38,8 +39,9 @@ export function refreshOutput(): Promise<void> {
   return locked(place, FILE_LOCK, () => {
     if (!existsSync(outputFolder(place))) return;
     const project = loadProject();
-    const { vanished, moves } = compareWithRecord(project);
-    if (vanished.length + moves.length === 0) synthesize(project);
+    const { vanished, moves, retargeted } = compareWithRecord(project);
+    if ([...vanished, ...moves, ...retargeted].length === 0) synthesize(project);
+    else note("cdktf.out is out of date. Run no Terraform there until keyturn synth passes.");
   });
 }
 

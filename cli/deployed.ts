@@ -40,6 +40,12 @@ export function tokensIn(state: State, among: string[]): string[] {
   return secrets.flatMap(({ attributes }) => attributes.data?.token ?? []);
 }
 
+/** Whether a rotation stopped between replacing the account and writing the new token to Vault. */
+export function awaitsDelivery(state: State, { holder }: Item, among: string[]): boolean {
+  if (!holder || holder.expiresAfter) return false;
+  return !tokensIn(state, among).includes(entryIn(state, among)?.token ?? "");
+}
+
 function token(state: State, among: string[]): Deployed[] {
   type Account = { metadata: [{ annotations?: Record<string, string> }] };
   const [newest] = state

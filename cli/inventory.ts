@@ -1,10 +1,11 @@
 import { TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
-import { holdersOf } from "../lib/access/layout";
+import { ADMIN, holdersOf, vaultFolder } from "../lib/access/layout";
 import type { Holder } from "../lib/access/layout";
 import { addressOf } from "../lib/core/expression";
 import { AccessStack } from "../stacks/access-stack";
-import type { StackRef } from "../stacks/catalog";
+import type { ClusterStackRef, StackRef } from "../stacks/catalog";
+import { vaultProviderOf } from "../stacks/config/cluster-schema";
 import { CertificatesStack } from "../stacks/certificates-stack";
 import type { Project } from "../stacks/config/project";
 import type { KeyturnStack } from "../stacks/keyturn-stack";
@@ -52,7 +53,7 @@ export function itemsOf({ settings }: Project, ref: StackRef): Item[] {
   if (ref.kind === "access" && access) {
     return holdersOf(access).map((holder) => ({
       ...{ kind: "token", name: holder.key, version: holder.version, holder },
-      path: at("access", ...(holder.key === "admin" ? [] : ["users"]), holder.key, "version"),
+      path: at("access", ...(holder.key === ADMIN ? [] : ["users"]), holder.key, "version"),
     }));
   }
   if (ref.kind === "load-balancer" && loadBalancerController) {
@@ -76,4 +77,14 @@ export function addressesOf(stack: KeyturnStack, { name }: Item): string[] {
   if (stack instanceof WebhooksStack) return addressesUnder(stack.webhooks.get(name));
   const certificate = stack instanceof CertificatesStack ? stack.certificates.get(name) : undefined;
   return [...addressesUnder(certificate), ...(certificate?.recordAddresses ?? [])];
+}
+
+export function vaultPathOf(
+  { settings }: Project,
+  { cluster }: ClusterStackRef,
+  key: string,
+): string {
+  const { cloudAccount = "", requesterId = "" } = cluster.access ?? {};
+  const folder = vaultFolder({ provider: vaultProviderOf(cluster), cloudAccount, requesterId });
+  return `${settings.vault.mount}/${folder}/${key}`;
 }

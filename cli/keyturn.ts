@@ -14,6 +14,7 @@ import { verify } from "./commands/verify";
 import type { RotateOptions } from "./rotate/selection";
 import { printJson } from "./terminal";
 
+const UNDEPLOYED = ["--undeployed", "stacks without a local state were never deployed"] as const;
 const YES = ["-y, --yes", "do not ask"] as const;
 const JSON_OUTPUT = ["--json", "print the result as JSON"] as const;
 
@@ -55,6 +56,7 @@ program
   .argument("<cluster-or-stack>")
   .option("--forget", "only drop the record; destroy nothing")
   .option("--cluster-gone", "the cluster no longer exists: destroy what lies outside it")
+  .option(...UNDEPLOYED)
   .option(...YES)
   .option(...JSON_OUTPUT)
   .action((target: string, options: RemoveOptions) => remove(target, options));
@@ -77,8 +79,9 @@ program
 program
   .command("migrate")
   .description("move state to where the file now says")
+  .option(...UNDEPLOYED)
   .option(...YES)
-  .action((options: { yes?: boolean }) => migrate(options));
+  .action((options: { yes?: boolean; undeployed?: boolean }) => migrate(options));
 
 program
   .command("dev")

@@ -20,7 +20,6 @@ export class CertificatesStack extends KeyturnStack {
     super(scope, CERTIFICATES, project);
     const providers = this.addProviders();
     const zones = byCleanName(project.settings.zones);
-    const arns: Record<string, unknown> = {};
     const externalRecords: Record<string, unknown> = {};
 
     for (const [name, entry] of Object.entries(project.settings.certificates ?? {})) {
@@ -41,11 +40,11 @@ export class CertificatesStack extends KeyturnStack {
         provider: providers.get(aliasOf(entry)),
       });
       this.certificates.set(name, certificate);
-      if (!undecided) arns[name] = certificate.arns;
+      // One each: a rotation would not update an output that names other certificates too.
+      if (!undecided) this.output(`arns_${name}`, certificate.arns);
       const records = Object.values(certificate.externalRecords);
       if (records.length > 0) externalRecords[name] = records;
     }
-    this.output("certificate_arns", arns);
     this.output("external_records", externalRecords);
   }
 

@@ -85,9 +85,30 @@ test("a stack that leaves the file stops synth, in a fresh clone too, until it i
 
 test("remove takes a section out of the file", async () => {
   const { run, read } = project();
-  expect((await run("remove prod-load-balancer --yes")).exitCode).toBe(0);
+  // The state may be in a teammate's checkout.
+  expect((await run("remove prod-load-balancer --yes")).stderr).toContain("has no state at");
+  expect(read()).toBe(example);
+  expect((await run("remove prod-load-balancer --yes --undeployed")).exitCode).toBe(0);
   expect(Object.keys(parse(read()).clusters.prod)).toEqual(["eks", "webhooks"]);
   expect(read()).toBe(example.replace(/ {4}loadBalancerController:[^]*?leak\n/, ""));
+});
+
+test("migrate keeps the record where the local state is missing", async () => {
+  const { run, read, write } = project();
+  await run("synth");
+  const record = read("keyturn.stacks.json");
+  write(`${example}\nstate: { s3: { bucket: states, region: eu-west-1 } }\n`);
+  expect((await run("migrate --yes")).stderr).toContain("has no state at");
+  expect(read("keyturn.stacks.json")).toBe(record);
+});
+
+test("an entry that names another cluster stops synth, until its stacks are forgotten", async () => {
+  const { run, write } = project();
+  await run("synth");
+  write(example.replace(/(eks: .*region: )[\w-]+/, "$1ap-south-1"));
+  expect((await run("synth")).stderr).toMatch(/prod-webhooks was made for the EKS.*ap-south-1/);
+  await run("remove prod --forget");
+  expect((await run("synth")).exitCode).toBe(0);
 });
 
 test("init overwrites nothing, and its file synthesizes", async () => {

@@ -144,7 +144,7 @@ test.concurrent("zones: most specific, in another account, external, and a wrong
     .find((line) => line.includes("elsewhere"))
     .split(" ");
   expect(await terraform.outputs()).toEqual({
-    certificate_arns: { site: { "us-east-1": certificate.CertificateArn } },
+    arns_site: { "us-east-1": certificate.CertificateArn },
     external_records: { site: [{ name, type: "CNAME", value }] },
   });
 
@@ -195,12 +195,20 @@ test.concurrent(
     const arns = async () => (await json(workspace, "status")).rows.map(({ location }) => location);
     const [before, untouched] = await arns();
 
+    await synth({ site: { ...site, altNames: ["www.days.test"] }, other });
+    expect((await json(workspace, "rotate certificates site --apply --yes")).error).toContain(
+      "site gets other names",
+    );
     await synth({ site, other: { ...other, version: 2 } });
     expect(await json(workspace, "rotate certificates site --apply --yes")).toMatchObject({
       exitCode: 0,
     });
     const [after, still] = await arns();
     expect([after === before, still]).toEqual([false, untouched]);
+    expect(await workspace.stack("certificates").outputs()).toMatchObject({
+      arns_site: { "us-east-1": after },
+      arns_other: { "us-east-1": still },
+    });
     expect((await issued("days.test")).map((c) => c.CertificateArn).sort()).toEqual(
       [after, still].sort(),
     );

@@ -95,6 +95,50 @@ test.concurrent("--revoke ends an overlap, and takes all that a wide role could 
   expect([await faults(project.workspace), await project.terraform.changes()]).toEqual([{}, []]);
 });
 
+test.concurrent("--revoke goes by what is deployed, whatever was edited since", async () => {
+  const project = accessProject(live, "edits");
+  const { workspace } = project;
+  const ci = editor({ rotation: "overlap", version: 2 });
+  const ops = { clusterRole: "edit", clusterWide: true };
+  await project.deploy({ users: { ci, raised: ci, alice: editor(), ops } });
+  const held = await Promise.all(["ci", "raised", "alice", "ops"].map(project.workingToken));
+  const users = {
+    ci: editor({ version: 2 }),
+    raised: { ...ci, version: 3 },
+    alice: editor({ expiresAfter: "1h" }),
+    ops: { clusterRole: "view", namespaces: ["default"] },
+  };
+  workspace.write(project.config({ users }));
+
+  await json(workspace, "rotate lab-access alice --revoke --apply --yes");
+  const { next } = await json(workspace, "rotate lab-access ops --revoke --resume --yes");
+  expect(await Promise.all(held.map((token) => live.cluster.signIn(token)))).toEqual([
+    401, 401, 401, 401,
+  ]);
+  expect(next).toContain("cdktf deploy");
+  await applyAndSettle(project.terraform);
+  expect(await faults(workspace)).toEqual({});
+});
+
+test.concurrent("edits to the rotated user, or to the project's name, stay pending", async () => {
+  const project = accessProject(live, "held");
+  const users = { alice: editor() };
+  await project.deploy({ users });
+  const token = await project.workingToken("alice");
+  const edits = [
+    [project.config({ users, requesterId: "other" }), "", /alice moves from/],
+    [project.config({ users: { alice: editor({ rotation: "overlap" }) } }), "", /ends the current/],
+    [{ ...project.config({ users }), name: "held2" }, " --revoke", /kubernetes_namespace/],
+  ];
+  for (const [config, flag, error] of edits) {
+    project.workspace.write(config);
+    expect(
+      await json(project.workspace, `rotate lab-access alice --apply --yes${flag}`),
+    ).toMatchObject({ fileWritten: false, error: expect.stringMatching(error) });
+  }
+  expect(await project.workingToken("alice")).toBe(token);
+});
+
 test.concurrent(
   "with Vault down only --revoke goes on, and one command finishes the job",
   async () => {
@@ -113,6 +157,7 @@ test.concurrent(
       return revoked;
     });
     expect((await faults(workspace)).alice).toContain("a token that the cluster refuses");
+    expect(await statuses(workspace)).toEqual(["alice pending"]);
     const finish = (command) => json(workspace, `${command.replace("keyturn ", "")} --yes`);
     expect(await finish(next)).toMatchObject({ exitCode: 0, applied: true });
     await project.workingToken("alice");

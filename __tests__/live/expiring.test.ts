@@ -56,7 +56,8 @@ test.concurrent(
     const folder = join(workspace.dir, ".keyturn", "state");
     const states = readdirSync(folder).map((file) => readFileSync(join(folder, file), "utf8"));
     expect(planFile).toContain("audit-delivery");
-    expect([log, plan, planFile, ...states].join()).not.toContain("eyJ");
+    // Every token starts with the same header.
+    expect([log, plan, planFile, ...states].join()).not.toContain(first.slice(0, 12));
     expect((await live.cluster.get(`${project.home}/secrets`)).items).toEqual([]);
 
     const { rows } = await json(workspace, "status --expiring-within 23h");

@@ -31,8 +31,8 @@ test("with an external zone, the records are output at once, and the ARN on requ
   const first = synth({}, { external: true });
   expect(Object.keys(first.resource)).toEqual(["aws_acm_certificate", "terraform_data"]);
   expect(first.output.external_records.value).toContain('"site"');
-  expect(first.output.certificate_arns.value).toBe("${{}}");
-  expect(synth({ wait: true }, { external: true }).output.certificate_arns.value).toContain(
+  expect(Object.keys(first.output)).toEqual(["external_records"]);
+  expect(synth({ wait: true }, { external: true }).output.arns_site.value).toContain(
     "aws_acm_certificate_validation",
   );
 });

@@ -4,6 +4,11 @@ import type { Dispatcher } from "undici";
 
 const TIMEOUT_MS = 15_000;
 
+export type TlsOptions = Pick<
+  ConnectionOptions,
+  "ca" | "cert" | "key" | "servername" | "rejectUnauthorized"
+>;
+
 export interface Reply<T> {
   readonly status: number;
   readonly body: T;
@@ -20,7 +25,7 @@ export class JsonApi {
 
   constructor(
     readonly url: string,
-    tls: Pick<ConnectionOptions, "ca" | "cert" | "key" | "servername" | "rejectUnauthorized"> = {},
+    tls: TlsOptions = {},
     private readonly headers: Record<string, string> = {},
   ) {
     const noProxy = /^https?:\/\/(127\.|localhost[:/]|\[::1\])/.test(url) ? "*" : undefined;

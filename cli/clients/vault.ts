@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { JsonApi } from "./json-api";
-import type { Reply } from "./json-api";
+import type { Reply, TlsOptions } from "./json-api";
 
 /** What a holder finds in Vault. A hand edit may have left anything. */
 export type VaultEntry = Partial<
@@ -12,13 +12,26 @@ export type VaultEntry = Partial<
 export interface VaultSettings {
   readonly address?: string;
   readonly namespace?: string;
-  readonly mount: string;
+}
+
+function tlsOptions(env: NodeJS.ProcessEnv): TlsOptions {
+  const read = (path?: string): Buffer | undefined => (path ? readFileSync(path) : undefined);
+  const { VAULT_CAPATH: folder } = env;
+  const inFolder = folder
+    ? readdirSync(folder).map((file) => readFileSync(join(folder, file)))
+    : undefined;
+  return {
+    ca: read(env.VAULT_CACERT) ?? inFolder,
+    cert: read(env.VAULT_CLIENT_CERT),
+    key: read(env.VAULT_CLIENT_KEY),
+    servername: env.VAULT_TLS_SERVER_NAME,
+    rejectUnauthorized: !/^(1|t|true)$/i.test(env.VAULT_SKIP_VERIFY ?? ""),
+  };
 }
 
 /** A KV version 2 mount, reached with the environment that Vault's own clients read. */
 export class VaultClient {
   readonly api: JsonApi;
-  private readonly mount: string;
 
   constructor(settings: VaultSettings, env: NodeJS.ProcessEnv = process.env) {
     const address = settings.address ?? env.VAULT_ADDR;
@@ -27,12 +40,10 @@ export class VaultClient {
     const token = env.VAULT_TOKEN ?? (existsSync(tokenFile) && readFileSync(tokenFile, "utf8"));
     if (!token) throw new Error("there is no Vault token; set VAULT_TOKEN, or run vault login");
     const namespace = settings.namespace ?? env.VAULT_NAMESPACE;
-    this.mount = settings.mount;
-    this.api = new JsonApi(
-      address,
-      { ca: env.VAULT_CACERT ? readFileSync(env.VAULT_CACERT) : undefined },
-      { "x-vault-token": token.trim(), ...(namespace && { "x-vault-namespace": namespace }) },
-    );
+    this.api = new JsonApi(address, tlsOptions(env), {
+      "x-vault-token": token.trim(),
+      ...(namespace && { "x-vault-namespace": namespace }),
+    });
   }
 
   /** The entry's newest version, or nothing when it is missing or deleted. */
@@ -47,7 +58,8 @@ export class VaultClient {
   }
 
   private async call<T>(method: string, section: string, path: string): Promise<Reply<T>> {
-    const url = `/v1/${this.mount}/${section}/${path.slice(this.mount.length + 1)}`;
+    // A mount may hold slashes, but the path below it always has four segments.
+    const url = `/v1/${path.replace(/(\/[^/]+){4}$/, `/${section}$&`)}`;
     const reply = await this.api.request<T>(method, encodeURI(url));
     if (reply.status < 300 || reply.status === 404) return reply;
     const remedy = reply.status === 403 ? "check the token's policy" : "check that it is unsealed";

@@ -10,7 +10,7 @@ import { describeLocation } from "../../stacks/state/location";
 import { FILE_LOCK, refreshOutput } from "../config-file";
 import { locked } from "../locks";
 import { confirm, note } from "../terminal";
-import { readState, State, withBackend } from "../terraform/state";
+import { readState, requireState, State, withBackend } from "../terraform/state";
 
 /** Resolves to whether there was anything to copy. */
 async function copyState(project: Project, { stack, from, to }: StateMove): Promise<boolean> {
@@ -44,11 +44,12 @@ async function copyState(project: Project, { stack, from, to }: StateMove): Prom
   return true;
 }
 
-export async function migrate(options: { yes?: boolean }): Promise<void> {
+export async function migrate(options: { yes?: boolean; undeployed?: boolean }): Promise<void> {
   const project = loadProject();
   const { moves } = compareWithRecord(project);
   if (moves.length === 0) return console.log("Every state is where the file says.");
   for (const { stack, from, to } of moves) {
+    if (!options.undeployed) requireState(stack, from);
     note(`${stack}: ${describeLocation(from)} → ${describeLocation(to)}`);
   }
   await confirm("Copy these states? Nobody may deploy meanwhile.", options.yes);

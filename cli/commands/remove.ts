@@ -25,6 +25,7 @@ import { confirm, Declined, note, printJson } from "../terminal";
 export interface RemoveOptions {
   readonly forget?: boolean;
   readonly clusterGone?: boolean;
+  readonly undeployed?: boolean;
   readonly yes?: boolean;
   readonly json?: boolean;
 }
@@ -64,7 +65,7 @@ async function destroyAll(
 ): Promise<void> {
   const jobs = new Map<string, Demolition>();
   for (const [name, record] of removal.stacks) {
-    const job = await Demolition.of(place, name, record, Boolean(options.clusterGone));
+    const job = await Demolition.of(place, name, record, options);
     jobs.set(name, job);
     note(`${name}: ${job.resourceCount} resources, ${job.vaultPaths.length} of them Vault entries`);
   }
@@ -73,6 +74,7 @@ async function destroyAll(
     options.yes,
   );
 
+  const unpurged: string[] = [];
   try {
     for (const [name, job] of jobs) {
       note(`Destroying ${name}…`);
@@ -83,9 +85,15 @@ async function destroyAll(
     for (const job of jobs.values()) {
       await job.purgeVault().then(
         () => outcome.purged.push(...job.vaultPaths),
-        (error: unknown) => note(`Vault was not purged: ${messageOf(error)}`),
+        (error: unknown) => {
+          note(`Vault was not purged: ${messageOf(error)}`);
+          unpurged.push(...job.vaultPaths);
+        },
       );
     }
+  }
+  if (unpurged.length > 0) {
+    throw new Error(`Make sure that Vault has no versions left of ${unpurged.join(", ")}.`);
   }
 }
 

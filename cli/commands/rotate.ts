@@ -2,6 +2,7 @@ import { InputError, messageOf } from "../../stacks/config/errors";
 import { configPath, loadProject, placeOf, shownPath } from "../../stacks/config/project";
 import { withVersions } from "../../stacks/edit/edits";
 import { refuseMovedState } from "../../stacks/record/update";
+import { stateLocation } from "../../stacks/state/location";
 import { editConfig, pick, refreshOutput, selectStacks } from "../config-file";
 import { locked } from "../locks";
 import { Rotation } from "../rotate/apply";
@@ -16,6 +17,7 @@ import type { Outcome } from "../rotate/outcome";
 import { raiseOf, selectItems } from "../rotate/selection";
 import type { RotateOptions } from "../rotate/selection";
 import { Declined, note, printJson } from "../terminal";
+import { readState } from "../terraform/state";
 
 async function raise(names: string[], options: RotateOptions, outcome: Outcome): Promise<void> {
   const project = loadProject();
@@ -23,7 +25,9 @@ async function raise(names: string[], options: RotateOptions, outcome: Outcome):
   const items = selectItems(project, ref, names, options);
   if (options.apply || options.resume) {
     refuseMovedState(project);
-    return new Rotation(project, ref, options, outcome).run(items);
+    const state = await readState(project, stateLocation(project, ref.name));
+    const reached = selectItems(project, ref, names, options, state);
+    return new Rotation(project, ref, state, options, outcome).run(reached);
   }
   outcome.raises = items.map((item) => raiseOf(item, options));
   await editConfig((file) => withVersions(file, versionChanges(outcome.raises)));

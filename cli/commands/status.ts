@@ -14,7 +14,7 @@ export interface StatusOptions {
 
 const FAILING: Partial<Record<Row["status"], string>> = {
   stale: "The file is behind what is deployed: pull before you deploy.",
-  expiring: "Something expires soon: deploy its stack to renew what is due.",
+  expiring: "Something has expired, or soon will: deploy its stack to renew what is due.",
   unreachable: "Something could not be read.",
 };
 
@@ -37,8 +37,7 @@ function cells(row: Row): string[] {
 }
 
 export async function status(names: string[], options: StatusOptions): Promise<void> {
-  const within =
-    options.expiringWithin === undefined ? -Infinity : durationSeconds(options.expiringWithin);
+  const within = options.expiringWithin === undefined ? 0 : durationSeconds(options.expiringWithin);
   if (Number.isNaN(within)) {
     throw new InputError(`"${options.expiringWithin}" is not a length of time; write it like 30d.`);
   }

@@ -12,7 +12,7 @@ import { stateLocation } from "../../stacks/state/location";
 import { VaultClient } from "../clients/vault";
 import { vaultPathsIn } from "../deployed";
 import { StackRun } from "../terraform/stack-run";
-import { readState, withBackend } from "../terraform/state";
+import { readState, requireState, withBackend } from "../terraform/state";
 import type { State } from "../terraform/state";
 
 const IN_CLUSTER = /^(kubernetes|helm)_/;
@@ -30,7 +30,7 @@ export class Demolition {
     place: Place,
     name: string,
     record: StackRecord,
-    clusterGone: boolean,
+    { clusterGone = false, undeployed }: { clusterGone?: boolean; undeployed?: boolean },
   ): Promise<Demolition> {
     // The kubeconfig may have gone with the cluster.
     const { kubeconfig, ...cloud } = (record.connection ?? {}) as Record<string, unknown>;
@@ -40,12 +40,9 @@ export class Demolition {
       name,
       clusterGone ? { ...record, connection: inCloud } : record,
     );
-    return new Demolition(
-      project,
-      ref,
-      await readState(project, stateLocation(project, name)),
-      clusterGone,
-    );
+    const location = stateLocation(project, name);
+    if (!undeployed) requireState(name, location);
+    return new Demolition(project, ref, await readState(project, location), clusterGone);
   }
 
   get resourceCount(): number {

@@ -1,4 +1,3 @@
-import { AccessStack } from "../../stacks/access-stack";
 import { deployCommand } from "../../stacks/catalog";
 import type { StackRef } from "../../stacks/catalog";
 import { InputError, messageOf } from "../../stacks/config/errors";
@@ -6,17 +5,16 @@ import { configPath, openYaml, projectFromYaml } from "../../stacks/config/proje
 import type { Project } from "../../stacks/config/project";
 import { withVersions } from "../../stacks/edit/edits";
 import type { KeyturnStack } from "../../stacks/keyturn-stack";
-import { stateLocation } from "../../stacks/state/location";
 import { editConfig, refreshOutput, selectStacks } from "../config-file";
 import { deployedOf } from "../deployed";
-import { addressesOf, addressesUnder } from "../inventory";
+import { addressesOf } from "../inventory";
 import type { Item } from "../inventory";
 import { confirm, note } from "../terminal";
-import { inMemory } from "../terraform/in-memory";
 import { describeChanges } from "../terraform/plan-text";
 import type { PlannedChange } from "../terraform/plan-text";
 import { StackRun } from "../terraform/stack-run";
-import { readState } from "../terraform/state";
+import type { State } from "../terraform/state";
+import { addressesByName, hiddenEdit } from "./as-deployed";
 import { foreignChanges } from "./own-changes";
 import type { Outcome } from "./outcome";
 import { describeRaises, versionChanges } from "./outcome";
@@ -25,13 +23,18 @@ import type { Raise, RotateOptions } from "./selection";
 import { TokenWatch } from "./tokens";
 import { variantFor } from "./variant";
 
+/** What lies in one of a user's two account slots. */
+const ACCOUNT_PART = /_user-[^_]+_[AB]_/;
+
 /** One `keyturn rotate --apply`. It fills in the outcome as it goes, so a failure can say how far it got. */
 export class Rotation {
   private watch?: TokenWatch;
+  private addresses = new Map<string, string[]>();
 
   constructor(
     private readonly project: Project,
     private readonly ref: StackRef,
+    private readonly state: State,
     private readonly options: RotateOptions,
     private readonly outcome: Outcome,
   ) {}
@@ -50,13 +53,11 @@ export class Rotation {
 
   /** Decides the new versions, in the light of those that are deployed. */
   private async prepare(items: Item[]): Promise<void> {
-    const { project, ref, options } = this;
-    const state = await readState(project, stateLocation(project, ref.name));
+    const { project, ref, state, options } = this;
     if (state.addresses.length === 0) {
       throw new InputError(`${ref.name} is not deployed; run "${deployCommand(ref)}".`);
     }
-    const stack = inMemory((app) => variantFor(app, project, ref, items));
-    const addresses = new Map(items.map((item) => [item.name, addressesOf(stack, item)]));
+    const addresses = (this.addresses = addressesByName(project, ref, items, state));
 
     const raises = items.flatMap((item): Raise[] => {
       const versions = deployedOf(state, item, addresses.get(item.name) ?? []).map(
@@ -85,42 +86,58 @@ export class Rotation {
     const { outcome, options, watch } = this;
     const items = all.filter((item) => outcome.raises.some((raise) => raise.item === item));
     let obstacle: unknown;
-    const changes = await this.planDelivery(run, stack, items).catch((error: unknown) => {
-      if (!options.revoke || !(stack instanceof AccessStack)) throw error;
+    const own = items.flatMap((item) => [
+      ...addressesOf(stack, item),
+      ...(this.addresses.get(item.name) ?? []),
+    ]);
+    const targets = [...new Set(own)];
+    const changes = await this.planDelivery(run, targets, items).catch((error: unknown) => {
+      if (!options.revoke || this.ref.kind !== "access") throw error;
       // A leaked token must die even if its successor cannot be delivered yet.
       obstacle = error;
-      const accounts = items.flatMap(
-        ({ name }) => stack.access?.credentials.get(name)?.accounts ?? [],
+      return this.planOnly(
+        run,
+        targets.filter((address) => ACCOUNT_PART.test(address)),
       );
-      return run.plan({ targets: accounts.flatMap(addressesUnder) });
     });
 
     note(`${describeRaises(outcome.raises)}\n${describeChanges(changes) || "  no change is left"}`);
-    await confirm(obstacle ? "Revoke now, and deliver later?" : "Apply this?", options.yes);
+    const question = obstacle ? "Revoke now, and deliver later?" : "Apply this?";
+    await confirm(question, options.yes || changes.length === 0);
     await editConfig((file) => withVersions(file, versionChanges(outcome.raises)));
     outcome.fileWritten = true;
     const [applied] = await Promise.allSettled([run.apply(), refreshOutput()]);
     const failure = applied.status === "rejected" ? (applied.reason as unknown) : obstacle;
-    outcome.applied = !failure;
 
-    if (watch && !failure) await watch.newAccepted();
     // After a failed apply, only a token that is seen refused counts as revoked.
     if (watch && (applied.status === "fulfilled" || (options.revoke && watch.knowsEveryToken))) {
-      note("Waiting for the API server to refuse the old tokens…");
+      note("The file is written. Waiting for the API server to refuse the old tokens…");
       outcome.oldTokensRefused = await watch.oldRefused().catch((error: unknown) => {
         throw failure ?? error;
       });
     }
     if (failure) throw new Error(messageOf(failure));
+    await watch?.newAccepted();
+    outcome.applied = true;
   }
 
   private async planDelivery(
     run: StackRun,
-    stack: KeyturnStack,
+    targets: string[],
     items: Item[],
   ): Promise<PlannedChange[]> {
+    const { project, ref, state } = this;
     if (this.watch?.vaultFault) throw new Error(this.watch.vaultFault);
-    const targets = items.flatMap((item) => addressesOf(stack, item));
+    const edits = items.flatMap(
+      (item) =>
+        hiddenEdit({ project, ref, state }, item, this.addresses.get(item.name) ?? []) ?? [],
+    );
+    if (edits.length > 0) this.stopFor(edits.map((edit) => `  ${edit}`).join("\n"));
+    return this.planOnly(run, targets);
+  }
+
+  /** Plans the targets, and refuses whatever else Terraform would do on the way. */
+  private async planOnly(run: StackRun, targets: string[]): Promise<PlannedChange[]> {
     const changes = await run.plan({ targets });
     const foreign = await foreignChanges(
       run,
@@ -128,10 +145,11 @@ export class Rotation {
       new Set(targets),
       this.ref.kind === "access",
     );
-    if (foreign.length === 0) return changes;
+    return foreign.length === 0 ? changes : this.stopFor(describeChanges(foreign));
+  }
+
+  private stopFor(changes: string): never {
     this.outcome.deployFirst = deployCommand(this.ref);
-    throw new Error(
-      `The plan holds changes that are not the rotation:\n${describeChanges(foreign)}`,
-    );
+    throw new Error(`The plan holds changes that are not the rotation:\n${changes}`);
   }
 }

@@ -6,6 +6,8 @@ import type { Project } from "../../stacks/config/project";
 import { pick } from "../config-file";
 import { itemsOf } from "../inventory";
 import type { Item } from "../inventory";
+import type { State } from "../terraform/state";
+import { deployedRights } from "./as-deployed";
 
 export interface RotateOptions {
   readonly all?: boolean;
@@ -29,6 +31,7 @@ export function selectItems(
   ref: StackRef,
   names: string[],
   options: RotateOptions,
+  state?: State,
 ): Item[] {
   const all = itemsOf(project, ref);
   const hasCa = all.some(({ kind }) => kind === "ca");
@@ -45,10 +48,14 @@ export function selectItems(
   }
   const byName = (name: string): Item =>
     choices.find(({ holder }) => holder?.username === name) ??
-    pick(`name in ${ref.name}`, name, choices);
+    pick(choices[0]?.holder ? "user" : "certificate", name, choices);
   const named = names.length === 0 ? choices : unique(names.map(byName));
-  const spreads = options.revoke && named.some(({ holder }) => holder && mayReachTokens(holder));
-  return spreads ? choices : named;
+  if (!options.revoke || ref.kind !== "access") return named;
+  const privileged = [ref.cluster.loadBalancerController?.namespace ?? []].flat();
+  const rights = named.flatMap(({ holder }) =>
+    holder ? [holder, ...(state ? deployedRights(state, holder) : [])] : [],
+  );
+  return rights.some((each) => mayReachTokens(each, privileged)) ? choices : named;
 }
 
 /** Whether a step of one leaves the old credential working. */
@@ -61,9 +68,10 @@ export function raiseOf(
   { revoke, resume }: RotateOptions,
   deployed = item.version,
 ): Raise {
-  if (resume)
-    return { item, from: Math.min(deployed, item.version), to: Math.max(deployed, item.version) };
   const step = revoke && overlaps(item) ? (item.kind === "ca" ? 3 : 2) : 1;
+  // The raise in the file may be too small to revoke, or may not cover this item.
+  if (resume)
+    return { item, from: deployed, to: Math.max(item.version, deployed + (revoke ? step : 0)) };
   // From the higher of the two: in a stale checkout, the file's next version may be the leaked one.
   const from = Math.max(item.version, deployed);
   return { item, from, to: from + step };

@@ -1,8 +1,6 @@
 import pMap from "p-map";
-import { vaultFolder } from "../../lib/access/layout";
 import { unique } from "../../lib/core/names";
 import type { ClusterStackRef } from "../../stacks/catalog";
-import { vaultProviderOf } from "../../stacks/config/cluster-schema";
 import { messageOf } from "../../stacks/config/errors";
 import type { Project } from "../../stacks/config/project";
 import { TokenHolder } from "../clients/cluster";
@@ -10,6 +8,7 @@ import { VaultClient } from "../clients/vault";
 import type { VaultEntry } from "../clients/vault";
 import { waitFor } from "../clients/wait";
 import { entryIn, tokensIn } from "../deployed";
+import { vaultPathOf } from "../inventory";
 import type { State } from "../terraform/state";
 import { overlaps } from "./selection";
 import type { Raise } from "./selection";
@@ -17,16 +16,6 @@ import type { Raise } from "./selection";
 const CONCURRENCY = { concurrency: 16 };
 /** The API server remembers a success for 10 s. */
 const PATIENCE_SECONDS = 30;
-
-export function vaultPathOf(
-  { settings }: Project,
-  { cluster }: ClusterStackRef,
-  key: string,
-): string {
-  const { cloudAccount = "", requesterId = "" } = cluster.access ?? {};
-  const folder = vaultFolder({ provider: vaultProviderOf(cluster), cloudAccount, requesterId });
-  return `${settings.vault.mount}/${folder}/${key}`;
-}
 
 /** Notes which tokens a rotation must kill, and afterwards watches them die and the new ones work. */
 export class TokenWatch {

@@ -1,5 +1,6 @@
 import type { App } from "cdktf";
 import { ADMIN } from "../../lib/access/layout";
+import type { UserSettings } from "../../lib/access/schema";
 import { expr } from "../../lib/core/expression";
 import { PlainResource } from "../../lib/core/plain-resource";
 import { addStack } from "../../stacks/add-stacks";
@@ -12,14 +13,24 @@ import type { Item } from "../inventory";
  * The stack for a targeted run. An access stack keeps only the given holders, as Terraform takes far
  * longer to load 500 users than to rotate one.
  */
-export function variantFor(app: App, project: Project, ref: StackRef, items: Item[]): KeyturnStack {
+export function variantFor(
+  app: App,
+  project: Project,
+  ref: StackRef,
+  items: Item[],
+  shape?: Partial<UserSettings>,
+): KeyturnStack {
   if (ref.kind !== "access" || !ref.cluster.access) return addStack(app, project, ref);
   const names = new Set(items.map(({ name }) => name));
   const { users, admin, ...rest } = ref.cluster.access;
   const access = {
     ...rest,
     admin: names.has(ADMIN) ? admin : undefined,
-    users: Object.fromEntries(Object.entries(users).filter(([name]) => names.has(name))),
+    users: Object.fromEntries(
+      Object.entries(users)
+        .filter(([name]) => names.has(name))
+        .map(([name, user]) => [name, { ...user, ...shape }]),
+    ),
   };
   const stack = addStack(app, project, { ...ref, cluster: { ...ref.cluster, access } });
 

@@ -6,9 +6,9 @@ import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
 import { describeCertificate } from "../clients/aws";
 import { VaultClient } from "../clients/vault";
-import { deployedOf, vaultPathsIn } from "../deployed";
+import { awaitsDelivery, deployedOf, vaultPathsIn } from "../deployed";
 import type { Deployed } from "../deployed";
-import { addressesOf, itemsOf } from "../inventory";
+import { addressesOf, itemsOf, vaultPathOf } from "../inventory";
 import type { Item } from "../inventory";
 import { inMemory } from "../terraform/in-memory";
 import { readState } from "../terraform/state";
@@ -32,11 +32,14 @@ async function liveDates(
   vault: () => VaultClient,
   item: Item,
   location = "",
-): Promise<Pick<Deployed, "issuedAt" | "expiresAt">> {
+): Promise<Partial<Row>> {
   if (item.holder?.expiresAfter && location) {
     const expiresAt = (await vault().read(location))?.expires_at;
     if (!expiresAt || Number.isNaN(Date.parse(expiresAt)))
-      throw new Error("Vault holds no expiry for it");
+      return {
+        status: "pending",
+        detail: `${location} is missing or was edited; deploy to mend it`,
+      };
     return { expiresAt };
   }
   if (item.kind !== "acm") return {};
@@ -58,7 +61,7 @@ function leftovers(stack: string, state: State, known: Set<string>): Row[] {
     stack,
     location,
     status: "removed",
-    detail: "the next deploy deletes it",
+    detail: `the next deploy deletes ${location}`,
   }));
 }
 
@@ -80,11 +83,13 @@ export async function rowsOf(project: Project, ref: StackRef): Promise<Row[]> {
   let client: VaultClient | undefined;
   const vault = (): VaultClient => (client ??= new VaultClient(project.settings.vault));
 
-  const rowOf = async (item: Item, deployed?: Deployed): Promise<Row> => {
+  const rowOf = async (item: Item, addresses: string[], deployed?: Deployed): Promise<Row> => {
     const named = { stack, name: item.name, kind: item.kind, fileVersion: item.version };
     if (!deployed) return { ...named, status: "undeployed" };
     const { version, ...dates } = deployed;
-    const status = version === item.version ? "ok" : version < item.version ? "pending" : "stale";
+    const moved = ref.kind === "access" && dates.location !== vaultPathOf(project, ref, item.name);
+    const behind = version < item.version || moved || awaitsDelivery(state, item, addresses);
+    const status = version > item.version ? "stale" : behind ? "pending" : "ok";
     const row: Row = { ...named, deployedVersion: version, ...dates, status };
     return liveDates(project, vault, item, dates.location).then(
       (live) => ({ ...row, ...live }),
@@ -93,9 +98,11 @@ export async function rowsOf(project: Project, ref: StackRef): Promise<Row[]> {
   };
   const pairs = items.flatMap(({ item, addresses }) => {
     const [first, ...more] = deployedOf(state, item, addresses);
-    return [first, ...more].map((deployed) => ({ item, deployed }));
+    return [first, ...more].map((deployed) => ({ item, addresses, deployed }));
   });
-  const rows = await pMap(pairs, ({ item, deployed }) => rowOf(item, deployed), { concurrency: 8 });
+  const rows = await pMap(pairs, (each) => rowOf(each.item, each.addresses, each.deployed), {
+    concurrency: 8,
+  });
   const all = [
     ...rows,
     ...leftovers(stack, state, new Set(items.flatMap(({ addresses }) => addresses))),

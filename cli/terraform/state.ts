@@ -1,5 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { InputError } from "../../stacks/config/errors";
+import { shownPath } from "../../stacks/config/project";
 import type { Place, Project } from "../../stacks/config/project";
 import { stateConfiguration } from "../../stacks/state/backend";
 import type { Encryption } from "../../stacks/state/backend";
@@ -82,4 +84,12 @@ export async function readState(project: Project, location: StateLocation): Prom
     return new State(readFileSync(location.place, "utf8"));
   }
   return new State(await withBackend(project, location, (state) => state(["pull"])));
+}
+
+/** Local state is in one checkout only, so elsewhere its absence does not mean that nothing is deployed. */
+export function requireState(stack: string, { type, place }: StateLocation): void {
+  if (type !== "local" || existsSync(place)) return;
+  throw new InputError(
+    `${stack} has no state at ${shownPath(place)}. Run this where it was deployed or, if it never was, add --undeployed.`,
+  );
 }

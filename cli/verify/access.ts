@@ -9,7 +9,7 @@ import type { Project } from "../../stacks/config/project";
 import { TokenHolder } from "../clients/cluster";
 import { VaultClient } from "../clients/vault";
 import type { VaultEntry } from "../clients/vault";
-import { vaultPathOf } from "../rotate/tokens";
+import { vaultPathOf } from "../inventory";
 import { Fault, once } from "./check";
 import type { Check } from "./check";
 import { checkRights } from "./rights";

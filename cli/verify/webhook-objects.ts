@@ -35,15 +35,16 @@ function lookups(
 ): KeyturnStack {
   const stack = new KeyturnStack(app, ref.name, project, true);
   new Connection(stack, ref).addKubernetesProvider();
+  // One listing of each kind: the provider takes a third of a second for any such lookup.
+  const listOf = (kind: ConfigurationKind): DataKubernetesResources =>
+    new DataKubernetesResources(stack, kind, {
+      apiVersion: "admissionregistration.k8s.io/v1",
+      kind: `${kind}WebhookConfiguration`,
+    });
+  const lists = { Mutating: listOf("Mutating"), Validating: listOf("Validating") };
   const objects = webhooks.map(({ name, namespace, secret, configuration }) => {
-    const hooksOf = (kind: ConfigurationKind): unknown => {
-      const found = new DataKubernetesResources(stack, `${kind}-${name}`, {
-        apiVersion: "admissionregistration.k8s.io/v1",
-        kind: `${kind}WebhookConfiguration`,
-        fieldSelector: `metadata.name=${configuration}`,
-      });
-      return expr`try(${found}.objects[0].webhooks, null)`;
-    };
+    const hooksOf = (kind: ConfigurationKind): unknown =>
+      expr`try([for o in ${lists[kind]}.objects : o.webhooks if o.metadata.name == ${configuration}][0], null)`;
     const pair = new DataKubernetesSecretV1(stack, `Secret-${name}`, {
       metadata: { name: secret, namespace },
     });

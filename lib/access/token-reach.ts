@@ -11,14 +11,21 @@ export interface ResourceRequest {
   readonly name?: string;
 }
 
+export type Rights = Pick<UserSettings, "clusterWide" | "namespaces" | "clusterRole" | "rules">;
+
 const WRITE = ["create", "update", "patch"];
 
 /** What leads to the tokens in a namespace: reading them, minting them, or mounting them in a pod. */
 const ROUTES_TO_TOKENS = [
   { apiGroups: [""], resources: ["secrets"], verbs: ["get", "list", "watch", ...WRITE] },
-  { apiGroups: [""], resources: ["serviceaccounts/token", "nodes/proxy"], verbs: ["create"] },
+  { apiGroups: [""], resources: ["serviceaccounts/token"], verbs: ["create"] },
+  { apiGroups: [""], resources: ["nodes/proxy", "pods/exec"], verbs: ["create", "get"] },
   { apiGroups: [""], resources: ["serviceaccounts", "users", "groups"], verbs: ["impersonate"] },
-  { apiGroups: [""], resources: ["pods", "replicationcontrollers"], verbs: WRITE },
+  {
+    apiGroups: [""],
+    resources: ["pods", "pods/ephemeralcontainers", "replicationcontrollers"],
+    verbs: WRITE,
+  },
   {
     apiGroups: ["apps"],
     resources: ["deployments", "replicasets", "statefulsets", "daemonsets"],
@@ -62,14 +69,14 @@ export function routeToTokens(rules: Rules): ResourceRequest | undefined {
 
 /**
  * Whether a user's role could lead to the others' tokens. A ClusterRole's rules are not in the file, so
- * only `view` counts as harmless. `kube-system` holds accounts that reach everything.
+ * only `view` counts as harmless. `kube-system`, `pepr-system` and the `privileged` namespaces hold
+ * accounts that reach everything.
  */
-export function mayReachTokens({
-  clusterWide,
-  namespaces,
-  clusterRole,
-  rules,
-}: UserSettings): boolean {
-  if (!clusterWide && !namespaces?.includes("kube-system")) return false;
+export function mayReachTokens(
+  { clusterWide, namespaces = [], clusterRole, rules }: Rights,
+  privileged: string[] = [],
+): boolean {
+  const risky = ["kube-system", "pepr-system", ...privileged];
+  if (!clusterWide && !namespaces.some((name) => risky.includes(name))) return false;
   return rules ? routeToTokens(rules) !== undefined : clusterRole !== "view";
 }

@@ -32,5 +32,8 @@ export function dnsSubdomain(max = 253): Rule {
 export const namespaceName = text(dnsLabel());
 
 export const roleName = text(
-  matching(/^(?!\.\.?$)[^/%]+$/, 'is not a role name; leave out "/" and "%"'),
+  matching(
+    /^(?!\.\.?$|\s)[^/%,]+(?<!\s)$/,
+    'is not one role name; leave out "/", "%", commas and stray spaces',
+  ),
 );

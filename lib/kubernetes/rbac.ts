@@ -6,7 +6,7 @@ import type { TerraformMetaArguments, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { z } from "zod";
 import { literal, literals } from "../core/expression";
-import { anyText, listOf, text } from "../core/rules";
+import { anyText, listOf, matching, text } from "../core/rules";
 import { MANAGED_BY } from "./names";
 
 /** A Kubernetes RBAC rule. */
@@ -24,10 +24,12 @@ export interface PolicyRule {
   readonly resourceNames?: string[];
 }
 
+const oneWord = text(matching(/^[^\s,]+$/, "is not one name; write a list like [get, list]"));
+
 export const policyRule = z.strictObject({
   apiGroups: listOf(anyText).describe('API groups; "" is the core group'),
-  resources: listOf(text()).describe("Resources and subresources, such as pods/log"),
-  verbs: listOf(text()).describe("Verbs, such as get and list"),
+  resources: listOf(oneWord).describe("Resources and subresources, such as pods/log"),
+  verbs: listOf(oneWord).describe("Verbs, such as get and list"),
   resourceNames: listOf(text()).optional().describe("Narrows the rule to objects with these names"),
 });
 

@@ -8,7 +8,7 @@ export class Vault extends VaultClient {
   private process?: Running;
 
   private constructor(readonly env: { VAULT_ADDR: string; VAULT_TOKEN: string }) {
-    super({ mount: "secret" }, env);
+    super({}, env);
   }
 
   static async start(processes: Processes): Promise<Vault> {

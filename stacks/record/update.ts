@@ -7,6 +7,7 @@ import type { StateLocation } from "../state/location";
 import { readRecord, writeRecord } from "./file";
 import type { StackRecord, StackRecords } from "./file";
 import { fragmentOf, withRecordedState } from "./fragment";
+import { retargetFault } from "./targets";
 
 export interface StateMove {
   readonly stack: string;
@@ -17,10 +18,12 @@ export interface StateMove {
 }
 
 export interface Comparison {
-  /** Up to date, except for stacks that have vanished or moved. */
+  /** Up to date, except for stacks that have vanished, moved or been retargeted. */
   readonly records: StackRecords;
   readonly vanished: string[];
   readonly moves: StateMove[];
+  /** A fault for each stack that now names another cluster or Vault. */
+  readonly retargeted: string[];
 }
 
 /** Holds the file against the record of what it used to say. */
@@ -30,6 +33,7 @@ export function compareWithRecord(project: Project): Comparison {
   const names = new Set(refs.map(({ name }) => name));
   const vanished = Object.keys(records).filter((name) => !names.has(name));
   const moves: StateMove[] = [];
+  const retargeted: string[] = [];
 
   for (const ref of refs) {
     const before = records[ref.name];
@@ -37,12 +41,15 @@ export function compareWithRecord(project: Project): Comparison {
     if (ref.kind === CERTIFICATES) {
       record.awsAccounts = { ...before?.awsAccounts, ...awsAccountsOf(project.settings) };
     }
+    const faults = before ? retargetFault(ref.name, before, record) : [];
+    retargeted.push(...faults);
+    if (faults.length > 0) continue;
     const to = stateLocation(project, ref.name);
     const from = before ? stateLocation(withRecordedState(project, before), ref.name) : to;
     if (describeLocation(from) === describeLocation(to)) records[ref.name] = record;
     else moves.push({ stack: ref.name, from, to, record });
   }
-  return { records, vanished, moves };
+  return { records, vanished, moves, retargeted };
 }
 
 function moveFault([move, ...more]: StateMove[]): string[] {
@@ -59,16 +66,17 @@ function refuse(faults: string[]): void {
 }
 
 export function refuseMovedState(project: Project): void {
-  refuse(moveFault(compareWithRecord(project).moves));
+  const { moves, retargeted } = compareWithRecord(project);
+  refuse([...moveFault(moves), ...retargeted]);
 }
 
-/** Records the file's stacks, unless it has lost one or moved its state: either would go unnoticed. */
+/** Records the file's stacks, unless one is lost or has moved, which would go unnoticed. */
 export function updateRecord(project: Project): void {
-  const { records, vanished, moves } = compareWithRecord(project);
+  const { records, vanished, moves, retargeted } = compareWithRecord(project);
   const lost = vanished.map(
     (name) =>
       `${name} is no longer in the configuration, but what it made lives on. Put it back, destroy it with "keyturn remove ${name}", or add --forget to leave it be.`,
   );
-  refuse([...lost, ...moveFault(moves)]);
+  refuse([...lost, ...moveFault(moves), ...retargeted]);
   writeRecord(project, records);
 }

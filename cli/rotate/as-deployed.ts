@@ -1,0 +1,88 @@
+import { namesOf } from "../../lib/acm/schema";
+import type { Holder } from "../../lib/access/layout";
+import type { Rights } from "../../lib/access/token-reach";
+import type { StackRef } from "../../stacks/catalog";
+import type { Project } from "../../stacks/config/project";
+import { vaultPathsIn } from "../deployed";
+import { addressesOf, vaultPathOf } from "../inventory";
+import type { Item } from "../inventory";
+import { inMemory } from "../terraform/in-memory";
+import type { State } from "../terraform/state";
+import { variantFor } from "./variant";
+
+/** A rotation must go by what is deployed: the file may have been edited since, above all after a leak. */
+
+interface Named {
+  readonly metadata: [{ name: string; namespace?: string }];
+}
+interface Binding extends Named {
+  readonly role_ref: [{ name: string }];
+}
+interface Role extends Named {
+  readonly rule: { api_groups: string[]; resources: string[]; verbs: string[] }[];
+}
+
+/** Between them, these have every account, token and entry that a user can have. */
+const SHAPES = [undefined, "1h"].map(
+  (expiresAfter) =>
+    ({ expiresAfter, rotation: "overlap", version: 2, adoptSecret: undefined }) as const,
+);
+
+/** Each item's addresses, with those that only the state still has. */
+export function addressesByName(
+  project: Project,
+  ref: StackRef,
+  items: Item[],
+  state: State,
+): Map<string, string[]> {
+  const deployed = new Set(state.addresses);
+  const [wanted, ...others] = [undefined, ...(ref.kind === "access" ? SHAPES : [])].map((shape) =>
+    inMemory((app) => variantFor(app, project, ref, items, shape)),
+  );
+  return new Map(
+    items.map((item) => {
+      const former = others.flatMap((s) => addressesOf(s, item)).filter((a) => deployed.has(a));
+      return [item.name, [...new Set([...(wanted ? addressesOf(wanted, item) : []), ...former])]];
+    }),
+  );
+}
+
+export function deployedRights(state: State, { username }: Holder): Rights[] {
+  const own = <T extends Named>(kind: string): T[] =>
+    [`kubernetes_${kind}_v1`, `kubernetes_cluster_${kind}_v1`]
+      .flatMap((type) => state.instances<T>(type).map(({ attributes }) => attributes))
+      .filter(({ metadata }) => metadata[0].name.endsWith(`:${username}`));
+  const rules = own<Role>("role").flatMap(({ rule }) =>
+    rule.map(({ api_groups: apiGroups, resources, verbs }) => ({ apiGroups, resources, verbs })),
+  );
+  return own<Binding>("role_binding").map(({ metadata: [{ name, namespace }], role_ref }) => ({
+    ...(namespace ? { namespaces: [namespace] } : { clusterWide: true }),
+    ...(role_ref[0].name === name ? { rules } : { clusterRole: role_ref[0].name }),
+  }));
+}
+
+/** An undeployed edit that would hide among the resources that a rotation remakes anyway. */
+export function hiddenEdit(
+  { project, ref, state }: { project: Project; ref: StackRef; state: State },
+  { name, holder }: Item,
+  addresses: string[],
+): string | undefined {
+  const certificate = ref.kind === "certificates" && project.settings.certificates?.[name];
+  if (certificate) {
+    const wanted = namesOf(certificate).sort().join();
+    const differs = state
+      .instances<{ subject_alternative_names: string[] }>("aws_acm_certificate", addresses)
+      .some(({ attributes }) => [...attributes.subject_alternative_names].sort().join() !== wanted);
+    return differs ? `${name} gets other names` : undefined;
+  }
+  if (ref.kind !== "access" || !holder) return undefined;
+  const path = vaultPathOf(project, ref, name);
+  const former = vaultPathsIn(state, addresses).find((each) => each !== path);
+  if (former) return `${name} moves from ${former} to ${path}`;
+  const single = state
+    .instances<Named>("kubernetes_service_account_v1", addresses)
+    .some(({ attributes }) => attributes.metadata[0].name === holder.username);
+  return single && holder.rotation === "overlap"
+    ? `${name} switches to overlap, which ends the current token`
+    : undefined;
+}

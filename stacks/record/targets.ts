@@ -1,0 +1,33 @@
+import type { StackRecord } from "./file";
+
+interface Reached {
+  readonly eks?: { name: string; region: string };
+  readonly ovh?: { kubeId?: string };
+  readonly gke?: { endpoint: string };
+  readonly kubeconfig?: { context: string };
+}
+
+/** The cluster and the Vault that a stack writes to. How it signs in there may change freely. */
+function targetsOf(record: StackRecord): Record<string, string | undefined> {
+  const { eks, ovh, gke, kubeconfig } = (record.connection ?? {}) as Reached;
+  const vault = (record.vault ?? {}) as { address?: string; namespace?: string };
+  return {
+    "EKS cluster": eks && `${eks.name} in ${eks.region}`,
+    "OVH cluster": ovh?.kubeId,
+    "GKE cluster": gke?.endpoint,
+    "kubeconfig context": eks || ovh || gke ? undefined : kubeconfig?.context,
+    Vault: vault.address,
+    "Vault namespace": vault.namespace,
+  };
+}
+
+/** Terraform would make everything anew in another cluster or Vault, and leave the old tokens working. */
+export function retargetFault(stack: string, before: StackRecord, now: StackRecord): string[] {
+  const old = targetsOf(before);
+  return Object.entries(targetsOf(now))
+    .filter(([what, target]) => target && old[what] && target !== old[what])
+    .map(
+      ([what, target]) =>
+        `${stack} was made for the ${what} ${old[what]}, and now names ${target}. Destroy it there first with "keyturn remove ${stack}". If it is the same one, or nothing is deployed, add --forget.`,
+    );
+}
