@@ -12,6 +12,8 @@ export interface ServerSpec {
   readonly command: string[];
   readonly env?: NodeJS.ProcessEnv;
   readonly ready: () => Promise<unknown>;
+  /** How long it may take to get ready. */
+  readonly seconds?: number;
 }
 
 export interface Running {
@@ -28,7 +30,7 @@ export class Processes {
     readonly env: NodeJS.ProcessEnv,
   ) {}
 
-  async start({ command, env, ready }: ServerSpec): Promise<Running> {
+  async start({ command, env, ready, seconds = 120 }: ServerSpec): Promise<Running> {
     const name = basename(command[0] ?? "");
     const logFile = join(this.dir, `${name}-${this.running.length}.log`);
     const output = openSync(logFile, "a");
@@ -41,12 +43,13 @@ export class Processes {
     const server = { log: () => readFileSync(logFile, "utf8"), stop: () => stop(child) };
     this.running.push(server);
 
-    const failure = await waitFor(name, () => hasEnded(child) || ready(), 120).then(
+    const failure = await waitFor(name, () => hasEnded(child) || ready(), seconds).then(
       () => hasEnded(child) && `${name} ended`,
       (error: Error) => error.message,
     );
-    if (failure) throw new Error(`${failure}:\n${server.log().slice(-2000)}`);
-    return server;
+    if (!failure) return server;
+    await server.stop();
+    throw new Error(`${failure}:\n${server.log().slice(-2000)}`);
   }
 
   async stopAll(): Promise<void> {

@@ -61,7 +61,7 @@ export function whereThingsStand(outcome: Outcome, file: string): string {
     const tokens = oldTokensRefused === undefined ? "" : `${proof}The new ones in Vault work. `;
     return `Applied. ${tokens}${remember}`;
   }
-  return oldTokensRefused === undefined
+  return !oldTokensRefused
     ? `${file} has the new versions, which are not fully deployed yet. ${remember}`
     : `The old tokens are revoked. Delivery of the new ones is pending. ${remember}`;
 }

@@ -61,7 +61,7 @@ function checkLife(
   if (exp - iat < durationSeconds(expiresAfter)) {
     throw new Fault(
       `was granted ${Math.floor((exp - iat) / 60)}m of the ${expiresAfter} asked for`,
-      `lower expiresAfter to what the cluster grants, and ${deploy}`,
+      `${deploy}; if that grants no more, lower expiresAfter to what the cluster does`,
     );
   }
 }

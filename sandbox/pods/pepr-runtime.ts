@@ -45,7 +45,7 @@ export function peprRuntime(sandbox: Sandbox, cluster: Kubernetes, nodeModules: 
     const [cert, key] = [text("/etc/certs/tls.crt"), text("/etc/certs/tls.key")];
     const port = await freePort();
     const probe = new JsonApi(`https://${LOOPBACK}:${port}`, { rejectUnauthorized: false });
-    const running = await sandbox.processes.start({
+    const server = {
       command: [process.execPath, "--require", preload, ...peprArguments(module)],
       env: {
         ...Object.fromEntries(env.map(({ name, value }) => [name, value])),
@@ -53,7 +53,12 @@ export function peprRuntime(sandbox: Sandbox, cluster: Kubernetes, nodeModules: 
         ...{ HOST: LOOPBACK, PORT: `${port}`, NODE_PATH: nodeModules },
       },
       ready: async () => (await probe.request("GET", "/healthz")).status === 200,
-    });
+      seconds: 30,
+    };
+    // Now and then Pepr never hears from its store. The kubelet's liveness probe would restart it too.
+    const running = await sandbox.processes
+      .start(server)
+      .catch(() => sandbox.processes.start(server));
     return { port, stop: () => running.stop(), log: () => running.log() };
   };
 }

@@ -7,6 +7,9 @@ const rule = (apiGroup, resource, verb) => [
 test.each([
   [{ clusterRole: "cluster-admin", namespaces: ["shop"] }, false],
   [{ clusterRole: "edit", namespaces: ["kube-system"] }, true],
+  [{ clusterRole: "edit", namespaces: ["pepr-system"] }, true],
+  [{ rules: rule("", "pods/exec", "create"), clusterWide: true }, true],
+  [{ rules: rule("", "nodes/proxy", "get"), clusterWide: true }, true],
   [{ clusterRole: "view", clusterWide: true }, false],
   [{ clusterRole: "unknown", clusterWide: true }, true],
   [{ rules: rule("", "pods", "get"), clusterWide: true }, false],

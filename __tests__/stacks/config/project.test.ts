@@ -98,6 +98,19 @@ clusters:
     ["a Markdown fence", `\`\`\`yaml\n${CLEAN}`, /^1: is a Markdown fence/],
     ["bare carriage returns", CLEAN.replaceAll("\n", "\r"), /^1: .* save the file with LF or CRLF/],
     ["curly quotes", CLEAN.replace("edit", "“edit”"), /^9: .*clusterRole: has curly quotes/],
+    [
+      "two roles in one",
+      CLEAN.replace("edit", '"view, edit"'),
+      /clusterRole: .* not one role name/,
+    ],
+    [
+      "two verbs in one",
+      CLEAN.replace(
+        "clusterRole: edit",
+        'rules: [{ apiGroups: [""], resources: [pods], verbs: ["get, list"] }]',
+      ),
+      /verbs.* is not one name/,
+    ],
     ["an empty file", "# nothing\n", /has no settings/],
     ["an empty section", "name: a\nclusters:\n", /^2: clusters: is empty; .* delete the key/],
     ["an unclosed bracket", "name: a\nclusters: {\n", /^\d: is not valid YAML/],
