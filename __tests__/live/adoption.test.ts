@@ -23,7 +23,10 @@ test.concurrent(
     await old.raw(["init"]);
     await old.raw(["apply", "-auto-approve"]);
     const tokens = await Promise.all(
-      ["alice", "renewer"].map(async (n) => (await live.vault.read(`secret/plain/${n}`)).token),
+      ["alice", "renewer"].map(
+        async (n) =>
+          (await live.vault.api.request("GET", `/v1/secret/data/plain/${n}`)).body.data.data.token,
+      ),
     );
 
     const project = accessProject(live, "plain");
