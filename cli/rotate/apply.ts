@@ -1,3 +1,4 @@
+import { unique } from "../../lib/core/names";
 import { deployCommand } from "../../stacks/catalog";
 import type { StackRef } from "../../stacks/catalog";
 import { InputError, messageOf } from "../../stacks/config/errors";
@@ -90,7 +91,7 @@ export class Rotation {
       ...addressesOf(stack, item),
       ...(this.addresses.get(item.name) ?? []),
     ]);
-    const targets = [...new Set(own)];
+    const targets = unique(own);
     const changes = await this.planDelivery(run, targets, items).catch((error: unknown) => {
       if (!options.revoke || this.ref.kind !== "access") throw error;
       // A leaked token must die even if its successor cannot be delivered yet.

@@ -1,6 +1,7 @@
 import { namesOf } from "../../lib/acm/schema";
 import type { Holder } from "../../lib/access/layout";
 import type { Rights } from "../../lib/access/token-reach";
+import { unique } from "../../lib/core/names";
 import type { StackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
 import { vaultPathsIn } from "../deployed";
@@ -42,7 +43,7 @@ export function addressesByName(
   return new Map(
     items.map((item) => {
       const former = others.flatMap((s) => addressesOf(s, item)).filter((a) => deployed.has(a));
-      return [item.name, [...new Set([...(wanted ? addressesOf(wanted, item) : []), ...former])]];
+      return [item.name, unique([...(wanted ? addressesOf(wanted, item) : []), ...former])];
     }),
   );
 }
@@ -69,7 +70,7 @@ export function hiddenEdit(
 ): string | undefined {
   const certificate = ref.kind === "certificates" && project.settings.certificates?.[name];
   if (certificate) {
-    const wanted = namesOf(certificate).sort().join();
+    const wanted = namesOf(certificate).join();
     const differs = state
       .instances<{ subject_alternative_names: string[] }>("aws_acm_certificate", addresses)
       .some(({ attributes }) => [...attributes.subject_alternative_names].sort().join() !== wanted);

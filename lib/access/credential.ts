@@ -29,8 +29,6 @@ export interface CredentialProps {
 export class Credential extends Construct {
   /** The entry's path, mount included. */
   readonly vaultPath: string;
-  /** The delivered account, then the previous one of an overlapping user. */
-  readonly accounts: Account[];
 
   constructor(
     scope: Construct,
@@ -52,7 +50,6 @@ export class Credential extends Construct {
       });
     const account = addAccount(current);
     const older = previous.map(addAccount);
-    this.accounts = [account, ...older];
     const path = `${cluster.name}/${holder.key}`;
     this.vaultPath = `${mount}/${path}`;
 

@@ -1,4 +1,5 @@
 import type { PolicyRule } from "../kubernetes/rbac";
+import { PEPR_NAMESPACE } from "../pepr/build";
 import type { UserSettings } from "./schema";
 
 export type Rules = Partial<PolicyRule>[];
@@ -76,7 +77,7 @@ export function mayReachTokens(
   { clusterWide, namespaces = [], clusterRole, rules }: Rights,
   privileged: string[] = [],
 ): boolean {
-  const risky = ["kube-system", "pepr-system", ...privileged];
+  const risky = ["kube-system", PEPR_NAMESPACE, ...privileged];
   if (!clusterWide && !namespaces.some((name) => risky.includes(name))) return false;
   return rules ? routeToTokens(rules) !== undefined : clusterRole !== "view";
 }
