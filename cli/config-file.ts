@@ -10,8 +10,10 @@ import {
   openYaml,
   placeOf,
   projectFromYaml,
+  shownPath,
 } from "../stacks/config/project";
 import type { Project } from "../stacks/config/project";
+import { readText } from "../stacks/config/yaml-file";
 import type { YamlFile } from "../stacks/config/yaml-file";
 import { outputFolder } from "../stacks/folders";
 import { compareWithRecord } from "../stacks/record/update";
@@ -21,16 +23,30 @@ import { note } from "./terminal";
 
 export const FILE_LOCK = "the file";
 
-/** Reads, changes and writes the file under a lock, so that edits made at the same time all last. */
-export function editConfig(change: (file: YamlFile) => YamlFile): Promise<Project> {
-  const path = configPath();
-  return locked(placeOf(path), FILE_LOCK, () => {
-    const before = openYaml(path);
-    const after = change(before);
-    const project = projectFromYaml(after, path);
-    if (after.text !== before.text) writeAtomically(path, after.text);
-    return project;
-  });
+/** A change of the file, checked now and written later. */
+export class ConfigEdit {
+  /** What the file will say. */
+  readonly project: Project;
+  private readonly after: YamlFile;
+
+  constructor(
+    private readonly before: YamlFile,
+    private readonly change: (file: YamlFile) => YamlFile,
+  ) {
+    this.after = change(before);
+    this.project = projectFromYaml(this.after, configPath());
+  }
+
+  /** Under a lock, and on the text as it is by then, so that edits made at the same time all last. */
+  write(alongside?: () => void): Promise<void> {
+    const path = configPath();
+    return locked(placeOf(path), FILE_LOCK, () => {
+      const untouched = readText(path, shownPath(path)) === this.before.text;
+      const { before, after } = untouched ? this : new ConfigEdit(openYaml(path), this.change);
+      alongside?.();
+      if (after.text !== before.text) writeAtomically(path, after.text);
+    });
+  }
 }
 
 /** Brings existing output in line with the file, or plain Terraform there would undo an edit. */
@@ -45,10 +61,14 @@ export function refreshOutput(): Promise<void> {
   });
 }
 
+export function selectStack(project: Project, name: string): StackRef {
+  return pick("stack", name, stacksOf(project.settings));
+}
+
 /** The named stacks, or all when none is named. */
 export function selectStacks(project: Project, names: string[]): StackRef[] {
-  const all = stacksOf(project.settings);
-  return names.length === 0 ? all : names.map((name) => pick("stack", name, all));
+  if (names.length === 0) return stacksOf(project.settings);
+  return names.map((name) => selectStack(project, name));
 }
 
 export function pick<T extends { name: string }>(what: string, name: string, from: T[]): T {

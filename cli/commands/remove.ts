@@ -15,7 +15,7 @@ import { outputFolder } from "../../stacks/folders";
 import { readRecord, recordPath, writeRecord } from "../../stacks/record/file";
 import type { StackRecords } from "../../stacks/record/file";
 import { compareWithRecord } from "../../stacks/record/update";
-import { editConfig, FILE_LOCK, refreshOutput } from "../config-file";
+import { ConfigEdit, FILE_LOCK, refreshOutput } from "../config-file";
 import { locked } from "../locks";
 import { Demolition } from "../remove/destroy";
 import { selectRemoval } from "../remove/selection";
@@ -133,17 +133,14 @@ export async function remove(target: string, options: RemoveOptions): Promise<vo
     return report(target, options, outcome);
   }
   // Before anything is destroyed, make sure that the file can do without it.
-  projectFromYaml(without(file, removal.path), configPath());
+  const edit = new ConfigEdit(file, (text) => without(text, removal.path));
   try {
     await destroyAll(place, removal, options, outcome);
   } catch (error) {
     if (error instanceof InputError || error instanceof Declined) throw error;
     return report(target, options, outcome, messageOf(error));
   }
-  await editConfig((current) => {
-    dropRecords(place, removal);
-    return without(current, removal.path);
-  });
+  await edit.write(() => dropRecords(place, removal));
   await refreshOutput();
   report(target, options, outcome);
 }

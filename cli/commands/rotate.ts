@@ -1,11 +1,20 @@
+import type { StackRef } from "../../stacks/catalog";
 import { InputError, messageOf } from "../../stacks/config/errors";
-import { configPath, loadProject, placeOf, shownPath } from "../../stacks/config/project";
+import {
+  configPath,
+  openYaml,
+  placeOf,
+  projectFromYaml,
+  shownPath,
+} from "../../stacks/config/project";
+import type { Project } from "../../stacks/config/project";
 import { withVersions } from "../../stacks/edit/edits";
 import { refuseMovedState } from "../../stacks/record/update";
 import { stateLocation } from "../../stacks/state/location";
-import { editConfig, pick, refreshOutput, selectStacks } from "../config-file";
+import { ConfigEdit, refreshOutput, selectStack } from "../config-file";
 import { locked } from "../locks";
 import { Rotation } from "../rotate/apply";
+import { subjectsOf } from "../rotate/as-deployed";
 import {
   describeRaises,
   nextCommand,
@@ -14,23 +23,47 @@ import {
   whereThingsStand,
 } from "../rotate/outcome";
 import type { Outcome } from "../rotate/outcome";
-import { raiseOf, selectItems } from "../rotate/selection";
+import { raiseOf, raisesToApply, undeployedError } from "../rotate/raises";
+import { namedItems, withinReach } from "../rotate/selection";
 import type { RotateOptions } from "../rotate/selection";
 import { Declined, note, printJson } from "../terminal";
-import { readState } from "../terraform/state";
+import { readState, State } from "../terraform/state";
+
+async function deployedState(project: Project, ref: StackRef): Promise<State> {
+  refuseMovedState(project);
+  const state = await readState(project, stateLocation(project, ref.name));
+  if (state.addresses.length === 0) throw undeployedError(ref.name, ref);
+  return state;
+}
+
+/** Whoever only edits the file may have no way to the state, but after a leak it is worth a try. */
+async function stateFor(project: Project, ref: StackRef, options: RotateOptions): Promise<State> {
+  if (options.apply || options.resume) return deployedState(project, ref);
+  if (!options.revoke) return new State("");
+  return deployedState(project, ref).catch(() => {
+    note(
+      `The state of ${ref.name} cannot be read here, so this goes by the file alone. The command below checks it against what is deployed.`,
+    );
+    return new State("");
+  });
+}
 
 async function raise(names: string[], options: RotateOptions, outcome: Outcome): Promise<void> {
-  const project = loadProject();
-  const ref = pick("stack", outcome.stack, selectStacks(project, []));
-  const items = selectItems(project, ref, names, options);
-  if (options.apply || options.resume) {
-    refuseMovedState(project);
-    const state = await readState(project, stateLocation(project, ref.name));
-    const reached = selectItems(project, ref, names, options, state);
-    return new Rotation(project, ref, state, options, outcome).run(reached);
-  }
-  outcome.raises = items.map((item) => raiseOf(item, options));
-  await editConfig((file) => withVersions(file, versionChanges(outcome.raises)));
+  const file = openYaml(configPath());
+  const project = projectFromYaml(file, configPath());
+  const ref = selectStack(project, outcome.stack);
+  const named = namedItems(project, ref, names, options);
+  const state = await stateFor(project, ref, options);
+  const items = options.revoke ? withinReach(project, ref, named, state) : named;
+  const subjects = subjectsOf(project, ref, items, state);
+
+  const applies = options.apply || options.resume;
+  outcome.raises = applies
+    ? raisesToApply(ref, subjects, options)
+    : subjects.map((subject) => raiseOf(subject, options));
+  const edit = new ConfigEdit(file, (text) => withVersions(text, versionChanges(outcome.raises)));
+  if (applies) return new Rotation(edit, state, options, outcome).run();
+  await edit.write();
   outcome.fileWritten = true;
   await refreshOutput();
   if (!options.json) console.log(describeRaises(outcome.raises));

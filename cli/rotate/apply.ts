@@ -1,26 +1,21 @@
 import { unique } from "../../lib/core/names";
 import { deployCommand } from "../../stacks/catalog";
 import type { StackRef } from "../../stacks/catalog";
-import { InputError, messageOf } from "../../stacks/config/errors";
-import { configPath, openYaml, projectFromYaml } from "../../stacks/config/project";
-import type { Project } from "../../stacks/config/project";
-import { withVersions } from "../../stacks/edit/edits";
+import { messageOf } from "../../stacks/config/errors";
 import type { KeyturnStack } from "../../stacks/keyturn-stack";
-import { editConfig, refreshOutput, selectStacks } from "../config-file";
-import { deployedOf } from "../deployed";
+import { refreshOutput, selectStack } from "../config-file";
+import type { ConfigEdit } from "../config-file";
 import { addressesOf } from "../inventory";
-import type { Item } from "../inventory";
 import { confirm, note } from "../terminal";
 import { describeChanges } from "../terraform/plan-text";
 import type { PlannedChange } from "../terraform/plan-text";
 import { StackRun } from "../terraform/stack-run";
 import type { State } from "../terraform/state";
-import { addressesByName, hiddenEdit } from "./as-deployed";
+import { hiddenEdit } from "./as-deployed";
 import { foreignChanges } from "./own-changes";
 import type { Outcome } from "./outcome";
-import { describeRaises, versionChanges } from "./outcome";
-import { overlaps, raiseOf } from "./selection";
-import type { Raise, RotateOptions } from "./selection";
+import { describeRaises } from "./outcome";
+import type { RotateOptions } from "./selection";
 import { TokenWatch } from "./tokens";
 import { variantFor } from "./variant";
 
@@ -29,70 +24,51 @@ const ACCOUNT_PART = /_user-[^_]+_[AB]_/;
 
 /** One `keyturn rotate --apply`. It fills in the outcome as it goes, so a failure can say how far it got. */
 export class Rotation {
-  private watch?: TokenWatch;
-  private addresses = new Map<string, string[]>();
+  private readonly ref: StackRef;
+  private readonly watch?: TokenWatch;
 
   constructor(
-    private readonly project: Project,
-    private readonly ref: StackRef,
+    private readonly edit: ConfigEdit,
     private readonly state: State,
     private readonly options: RotateOptions,
     private readonly outcome: Outcome,
-  ) {}
+  ) {
+    this.ref = selectStack(edit.project, outcome.stack);
+    if (this.ref.kind === "access") {
+      this.watch = new TokenWatch(edit.project, this.ref, outcome.raises);
+    }
+  }
 
-  async run(items: Item[]): Promise<void> {
-    await this.prepare(items);
-    const edited = withVersions(openYaml(configPath()), versionChanges(this.outcome.raises));
-    const project = projectFromYaml(edited, configPath());
-    const [ref = this.ref] = selectStacks(project, [this.ref.name]);
+  async run(): Promise<void> {
+    const { project } = this.edit;
+    const items = this.outcome.raises.map(({ item }) => item);
+    await this.watch?.before(this.state);
     await StackRun.with(
       project,
-      (app) => variantFor(app, project, ref, items),
-      (run, stack) => this.planAndApply(run, stack, items),
+      (app) => variantFor(app, project, this.ref, items),
+      (run, stack) => this.planAndApply(run, stack),
     );
   }
 
-  /** Decides the new versions, in the light of those that are deployed. */
-  private async prepare(items: Item[]): Promise<void> {
-    const { project, ref, state, options } = this;
-    if (state.addresses.length === 0) {
-      throw new InputError(`${ref.name} is not deployed; run "${deployCommand(ref)}".`);
-    }
-    const addresses = (this.addresses = addressesByName(project, ref, items, state));
-
-    const raises = items.flatMap((item): Raise[] => {
-      const versions = deployedOf(state, item, addresses.get(item.name) ?? []).map(
-        (d) => d.version,
-      );
-      if (versions.length === 0 && !options.resume) return [];
-      const deployed = Math.max(0, ...versions);
-      if (item.version > deployed && overlaps(item) && !options.revoke && !options.resume) {
-        throw new InputError(
-          `${item.name} has a raise that is not deployed, and a second one would end the overlap. Apply it with --resume first.`,
-        );
-      }
-      return [raiseOf(item, options, deployed)];
-    });
-    const undeployed = items.find((item) => !raises.some((raise) => raise.item === item));
-    if (undeployed && (raises.length === 0 || !options.revoke)) {
-      throw new InputError(`${undeployed.name} is not deployed; run "${deployCommand(ref)}".`);
-    }
-    this.outcome.raises = raises;
-    if (ref.kind !== "access") return;
-    this.watch = new TokenWatch(project, ref, raises);
-    await this.watch.before(state, addresses);
+  /**
+   * A plain token's account, Secret and entry are remade whatever they hold by now, so reading them
+   * first would only make Terraform compare every resource of the state for drift.
+   */
+  private get remakesAllItTouches(): boolean {
+    const { revoke, resume } = this.options;
+    const plain = this.outcome.raises.every(
+      ({ item: { holder } }) => holder?.rotation === "revoke" && !holder.expiresAfter,
+    );
+    return plain && !revoke && !resume;
   }
 
-  private async planAndApply(run: StackRun, stack: KeyturnStack, all: Item[]): Promise<void> {
+  private async planAndApply(run: StackRun, stack: KeyturnStack): Promise<void> {
     const { outcome, options, watch } = this;
-    const items = all.filter((item) => outcome.raises.some((raise) => raise.item === item));
     let obstacle: unknown;
-    const own = items.flatMap((item) => [
-      ...addressesOf(stack, item),
-      ...(this.addresses.get(item.name) ?? []),
-    ]);
-    const targets = unique(own);
-    const changes = await this.planDelivery(run, targets, items).catch((error: unknown) => {
+    const targets = unique(
+      outcome.raises.flatMap(({ item, addresses }) => [...addressesOf(stack, item), ...addresses]),
+    );
+    const changes = await this.planDelivery(run, targets).catch((error: unknown) => {
       if (!options.revoke || this.ref.kind !== "access") throw error;
       // A leaked token must die even if its successor cannot be delivered yet.
       obstacle = error;
@@ -105,9 +81,9 @@ export class Rotation {
     note(`${describeRaises(outcome.raises)}\n${describeChanges(changes) || "  no change is left"}`);
     const question = obstacle ? "Revoke now, and deliver later?" : "Apply this?";
     await confirm(question, options.yes || changes.length === 0);
-    await editConfig((file) => withVersions(file, versionChanges(outcome.raises)));
+    await this.edit.write();
     outcome.fileWritten = true;
-    const [applied] = await Promise.allSettled([run.apply(), refreshOutput()]);
+    const [applied, refreshed] = await Promise.allSettled([run.apply(), refreshOutput()]);
     const failure = applied.status === "rejected" ? (applied.reason as unknown) : obstacle;
 
     // After a failed apply, only a token that is seen refused counts as revoked.
@@ -120,18 +96,14 @@ export class Rotation {
     if (failure) throw new Error(messageOf(failure));
     await watch?.newAccepted();
     outcome.applied = true;
+    if (refreshed.status === "rejected") throw refreshed.reason;
   }
 
-  private async planDelivery(
-    run: StackRun,
-    targets: string[],
-    items: Item[],
-  ): Promise<PlannedChange[]> {
-    const { project, ref, state } = this;
+  private async planDelivery(run: StackRun, targets: string[]): Promise<PlannedChange[]> {
+    const { edit, ref, state } = this;
     if (this.watch?.vaultFault) throw new Error(this.watch.vaultFault);
-    const edits = items.flatMap(
-      (item) =>
-        hiddenEdit({ project, ref, state }, item, this.addresses.get(item.name) ?? []) ?? [],
+    const edits = this.outcome.raises.flatMap(
+      (raise) => hiddenEdit({ project: edit.project, ref, state }, raise) ?? [],
     );
     if (edits.length > 0) this.stopFor(edits.map((edit) => `  ${edit}`).join("\n"));
     return this.planOnly(run, targets);
@@ -139,7 +111,7 @@ export class Rotation {
 
   /** Plans the targets, and refuses whatever else Terraform would do on the way. */
   private async planOnly(run: StackRun, targets: string[]): Promise<PlannedChange[]> {
-    const changes = await run.plan({ targets });
+    const changes = await run.plan({ targets, skipRefresh: this.remakesAllItTouches });
     const foreign = await foreignChanges(
       run,
       changes,

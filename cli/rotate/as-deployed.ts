@@ -4,7 +4,7 @@ import type { Rights } from "../../lib/access/token-reach";
 import { unique } from "../../lib/core/names";
 import type { StackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
-import { vaultPathsIn } from "../deployed";
+import { deployedOf, vaultPathsIn } from "../deployed";
 import { addressesOf, vaultPathOf } from "../inventory";
 import type { Item } from "../inventory";
 import { inMemory } from "../terraform/in-memory";
@@ -29,23 +29,32 @@ const SHAPES = [undefined, "1h"].map(
     ({ expiresAfter, rotation: "overlap", version: 2, adoptSecret: undefined }) as const,
 );
 
-/** Each item's addresses, with those that only the state still has. */
-export function addressesByName(
+/** An item, and what the state has of it. */
+export interface Subject {
+  readonly item: Item;
+  /** Also of a kind that the file no longer asks for, such as a second account. */
+  readonly addresses: string[];
+  /** The highest version, if there is any. */
+  readonly deployed?: number;
+}
+
+export function subjectsOf(
   project: Project,
   ref: StackRef,
   items: Item[],
   state: State,
-): Map<string, string[]> {
-  const deployed = new Set(state.addresses);
-  const [wanted, ...others] = [undefined, ...(ref.kind === "access" ? SHAPES : [])].map((shape) =>
+): Subject[] {
+  const inState = new Set(state.addresses);
+  if (inState.size === 0) return items.map((item) => ({ item, addresses: [] }));
+  const stacks = (ref.kind === "access" ? SHAPES : [undefined]).map((shape) =>
     inMemory((app) => variantFor(app, project, ref, items, shape)),
   );
-  return new Map(
-    items.map((item) => {
-      const former = others.flatMap((s) => addressesOf(s, item)).filter((a) => deployed.has(a));
-      return [item.name, unique([...(wanted ? addressesOf(wanted, item) : []), ...former])];
-    }),
-  );
+  return items.map((item) => {
+    const possible = unique(stacks.flatMap((stack) => addressesOf(stack, item)));
+    const addresses = possible.filter((address) => inState.has(address));
+    const versions = deployedOf(state, item, addresses).map(({ version }) => version);
+    return { item, addresses, deployed: versions.length > 0 ? Math.max(...versions) : undefined };
+  });
 }
 
 export function deployedRights(state: State, { username }: Holder): Rights[] {
@@ -65,8 +74,7 @@ export function deployedRights(state: State, { username }: Holder): Rights[] {
 /** An undeployed edit that would hide among the resources that a rotation remakes anyway. */
 export function hiddenEdit(
   { project, ref, state }: { project: Project; ref: StackRef; state: State },
-  { name, holder }: Item,
-  addresses: string[],
+  { item: { name, holder }, addresses }: Subject,
 ): string | undefined {
   const certificate = ref.kind === "certificates" && project.settings.certificates?.[name];
   if (certificate) {

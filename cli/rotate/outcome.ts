@@ -1,6 +1,7 @@
 import type { VersionChange } from "../../stacks/edit/edits";
-import { overlaps } from "./selection";
-import type { Raise, RotateOptions } from "./selection";
+import { oldStillWorks } from "./raises";
+import type { Raise } from "./raises";
+import type { RotateOptions } from "./selection";
 
 /** How far a rotation got. */
 export interface Outcome {
@@ -17,10 +18,6 @@ export interface Outcome {
 export function versionChanges(raises: Raise[]): VersionChange[] {
   const moved = raises.filter(({ item, to }) => to !== item.version);
   return moved.map(({ item, to }) => ({ path: item.path, to }));
-}
-
-function oldStillWorks({ item, from, to }: Raise): boolean {
-  return overlaps(item) && to - from === 1;
 }
 
 export function describeRaises(raises: Raise[]): string {
@@ -58,7 +55,7 @@ export function whereThingsStand(outcome: Outcome, file: string): string {
   const remember = `Commit ${file}: a deploy from an older checkout would rotate again.`;
   if (applied) {
     const proof = oldTokensRefused ? `Old tokens seen refused: ${oldTokensRefused}. ` : "";
-    const tokens = oldTokensRefused === undefined ? "" : `${proof}The new ones in Vault work. `;
+    const tokens = oldTokensRefused === undefined ? "" : `${proof}The new ones in Vault sign in. `;
     return `Applied. ${tokens}${remember}`;
   }
   return !oldTokensRefused

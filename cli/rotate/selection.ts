@@ -19,19 +19,12 @@ export interface RotateOptions {
   readonly json?: boolean;
 }
 
-export interface Raise {
-  readonly item: Item;
-  readonly from: number;
-  readonly to: number;
-}
-
-/** What the command line names, and with `--revoke` all that a thief of it could have reached. */
-export function selectItems(
+/** What the command line names. */
+export function namedItems(
   project: Project,
   ref: StackRef,
   names: string[],
   options: RotateOptions,
-  state?: State,
 ): Item[] {
   const all = itemsOf(project, ref);
   const hasCa = all.some(({ kind }) => kind === "ca");
@@ -49,30 +42,15 @@ export function selectItems(
   const byName = (name: string): Item =>
     choices.find(({ holder }) => holder?.username === name) ??
     pick(choices[0]?.holder ? "user" : "certificate", name, choices);
-  const named = names.length === 0 ? choices : unique(names.map(byName));
-  if (!options.revoke || ref.kind !== "access") return named;
+  return names.length === 0 ? choices : unique(names.map(byName));
+}
+
+/** The leaked items, and all that their thief could have reached by the file's rights or the deployed ones. */
+export function withinReach(project: Project, ref: StackRef, leaked: Item[], state: State): Item[] {
+  if (ref.kind !== "access") return leaked;
   const privileged = [ref.cluster.loadBalancerController?.namespace ?? []].flat();
-  const rights = named.flatMap(({ holder }) =>
-    holder ? [holder, ...(state ? deployedRights(state, holder) : [])] : [],
+  const rights = leaked.flatMap(({ holder }) =>
+    holder ? [holder, ...deployedRights(state, holder)] : [],
   );
-  return rights.some((each) => mayReachTokens(each, privileged)) ? choices : named;
-}
-
-/** Whether a step of one leaves the old credential working. */
-export function overlaps({ kind, holder }: Item): boolean {
-  return kind === "ca" || holder?.rotation === "overlap";
-}
-
-export function raiseOf(
-  item: Item,
-  { revoke, resume }: RotateOptions,
-  deployed = item.version,
-): Raise {
-  const step = revoke && overlaps(item) ? (item.kind === "ca" ? 3 : 2) : 1;
-  // The raise in the file may be too small to revoke, or may not cover this item.
-  if (resume)
-    return { item, from: deployed, to: Math.max(item.version, deployed + (revoke ? step : 0)) };
-  // From the higher of the two: in a stale checkout, the file's next version may be the leaked one.
-  const from = Math.max(item.version, deployed);
-  return { item, from, to: from + step };
+  return rights.some((each) => mayReachTokens(each, privileged)) ? itemsOf(project, ref) : leaked;
 }

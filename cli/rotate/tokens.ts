@@ -10,8 +10,8 @@ import { waitFor } from "../clients/wait";
 import { entryIn, tokensIn } from "../deployed";
 import { vaultPathOf } from "../inventory";
 import type { State } from "../terraform/state";
-import { overlaps } from "./selection";
-import type { Raise } from "./selection";
+import { oldStillWorks } from "./raises";
+import type { Raise } from "./raises";
 
 const CONCURRENCY = { concurrency: 16 };
 /** The API server remembers a success for 10 s. */
@@ -32,10 +32,9 @@ export class TokenWatch {
     private readonly raises: Raise[],
   ) {}
 
-  /** `addresses` gives each holder's. */
-  async before(state: State, addresses: Map<string, string[]>): Promise<void> {
-    const remember = async ({ item, from, to }: Raise): Promise<void> => {
-      const own = addresses.get(item.name) ?? [];
+  async before(state: State): Promise<void> {
+    const remember = async (raise: Raise): Promise<void> => {
+      const { item, addresses: own, from, to } = raise;
       const delivered = this.vaultFault
         ? undefined
         : await this.read(item.name).catch((error) => {
@@ -45,7 +44,7 @@ export class TokenWatch {
       const entry = entryIn(state, own) ?? delivered;
       if (!entry?.server) this.knowsEveryToken = false;
       if (!entry?.server || to === from) return;
-      const spared = overlaps(item) && to - from === 1 ? entry.token : undefined;
+      const spared = oldStillWorks(raise) ? entry.token : undefined;
       const tokens = unique([entry.token, ...tokensIn(state, own)]);
       const dying = tokens.filter((token) => token && token !== spared);
       this.doomed.push(...dying.map((token) => ({ ...entry, token })));

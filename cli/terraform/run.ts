@@ -32,8 +32,6 @@ export function startTerraform(dir: string, args: string[], options: RunOptions)
     TF_CLI_ARGS: "-no-color",
     // The user's might hold -auto-approve.
     TF_CLI_ARGS_apply: "",
-    // With a large state, Terraform would spend a third of its time collecting garbage.
-    GOGC: process.env.GOGC ?? "400",
     ...options.env,
   };
   const limits = { maxBuffer: 2 ** 29, cleanup: false, reject: false };

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Project } from "../../stacks/config/project";
 import { outputFolder, privateFolder } from "../../stacks/folders";
 import type { KeyturnStack } from "../../stacks/keyturn-stack";
+import { stateLocation } from "../../stacks/state/location";
 import { changesIn } from "./plan-text";
 import type { PlannedChange } from "./plan-text";
 import { inScratchFolder, startTerraform, terraform } from "./run";
@@ -16,6 +17,8 @@ const NEEDS_INIT = /(terraform|tofu)\s+init|plugins are not installed/;
 export interface Scope {
   readonly targets?: string[];
   readonly destroy?: boolean;
+  /** Goes by the state, without reading what exists. Data sources are still read. */
+  readonly skipRefresh?: boolean;
 }
 
 export interface PlanJson {
@@ -26,8 +29,9 @@ export interface PlanJson {
   readonly output_changes?: Record<string, { after: unknown }>;
 }
 
-function flagsFor({ targets = [], destroy }: Scope): string[] {
-  return [...(destroy ? ["-destroy"] : []), ...targets.map((address) => `-target=${address}`)];
+function flagsFor({ targets = [], destroy, skipRefresh }: Scope): string[] {
+  const modes = [destroy && "-destroy", skipRefresh && "-refresh=false"];
+  return [...modes.flatMap((flag) => flag || []), ...targets.map((target) => `-target=${target}`)];
 }
 
 /** Resolves to what Terraform has printed by the time that it asks for approval, or ends. */
@@ -60,6 +64,8 @@ export class StackRun {
     private readonly dir: string,
     /** Keeps the providers and the lock file between runs. */
     private readonly home: string,
+    /** The state's file, if it is local. */
+    private readonly stateFile?: string,
   ) {
     this.env = { TF_DATA_DIR: join(home, ".terraform") };
     copyIfNew(join(home, LOCK_FILE), join(dir, LOCK_FILE));
@@ -81,14 +87,17 @@ export class StackRun {
       const homes = stack.stateless
         ? privateFolder(project, "lookups")
         : join(outputFolder(project), "stacks");
-      const run = new StackRun(dir, join(homes, stack.node.id));
+      const { type, place } = stateLocation(project, stack.node.id);
+      const stateFile = type === "local" ? place : undefined;
+      const run = new StackRun(dir, join(homes, stack.node.id), stateFile);
       return work(run, stack).finally(() => run.decline());
     });
   }
 
   /** Plans, and returns what would change. Nothing does until `apply`. */
   async plan(scope: Scope): Promise<PlannedChange[]> {
-    const args = ["apply", "-lock-timeout=2m", ...flagsFor(scope)];
+    const backup = this.stateFile ? ["-backup=-"] : [];
+    const args = ["apply", "-lock-timeout=2m", ...backup, ...flagsFor(scope)];
     const plan = await this.initialized(async () => {
       await this.decline();
       this.waiting = startTerraform(this.dir, args, { env: { ...this.env, TF_INPUT: "1" } });
@@ -99,6 +108,11 @@ export class StackRun {
 
   /** Applies the last plan. */
   async apply(): Promise<void> {
+    const { stateFile, waiting } = this;
+    // Made under Terraform's lock. Terraform itself would encode the whole state three times for it.
+    if (stateFile && waiting?.process.exitCode === null) {
+      copyFileSync(stateFile, `${stateFile}.backup`);
+    }
     await this.answer("yes");
   }
 
