@@ -1,4 +1,5 @@
 import { ISSUED_ANNOTATION, VERSION_ANNOTATION } from "../lib/access/account";
+import { claimsOf } from "../lib/kubernetes/token-claims";
 import type { VaultEntry } from "./clients/vault";
 import type { Item } from "./inventory";
 import type { State } from "./terraform/state";
@@ -40,26 +41,46 @@ export function tokensIn(state: State, among: string[]): string[] {
   return secrets.flatMap(({ attributes }) => attributes.data?.token ?? []);
 }
 
+export interface DeployedAccount {
+  readonly address: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly version: number;
+  readonly issuedAt?: string;
+}
+
+/** The newest first. */
+export function accountsIn(state: State, among: string[]): DeployedAccount[] {
+  type Metadata = Record<"namespace" | "name" | "uid", string> & {
+    annotations?: Record<string, string>;
+  };
+  return state
+    .instances<{ metadata: [Metadata] }>("kubernetes_service_account_v1", among)
+    .map(({ address, attributes }) => {
+      const { namespace, name, uid, annotations } = attributes.metadata[0];
+      const version = Number(annotations?.[VERSION_ANNOTATION] ?? 0);
+      return { address, namespace, name, uid, version, issuedAt: annotations?.[ISSUED_ANNOTATION] };
+    })
+    .sort((a, b) => b.version - a.version);
+}
+
 /** Whether a rotation stopped between replacing the account and writing the new token to Vault. */
-export function awaitsDelivery(state: State, { holder }: Item, among: string[]): boolean {
-  if (!holder || holder.expiresAfter) return false;
-  return !tokensIn(state, among).includes(entryIn(state, among)?.token ?? "");
+export function awaitsDelivery(state: State, among: string[], entry?: VaultEntry): boolean {
+  const [token = "", inSecrets] = [entry?.token, tokensIn(state, among)];
+  if (inSecrets.length > 0 && !inSecrets.includes(token)) return true;
+  return claimsOf(token).uid !== accountsIn(state, among)[0]?.uid;
 }
 
 function token(state: State, among: string[]): Deployed[] {
-  type Account = { metadata: [{ annotations?: Record<string, string> }] };
-  const [newest] = state
-    .instances<Account>("kubernetes_service_account_v1", among)
-    .map(({ attributes }) => attributes.metadata[0].annotations ?? {})
-    .sort((a, b) => Number(b[VERSION_ANNOTATION]) - Number(a[VERSION_ANNOTATION]));
+  const [newest] = accountsIn(state, among);
   if (!newest) return [];
   const [receipt] = state.instances<{ data: { delivered_at: string } }>(
     "kubernetes_config_map_v1",
     among,
   );
-  const issuedAt = receipt?.attributes.data.delivered_at ?? newest[ISSUED_ANNOTATION];
-  const version = Number(newest[VERSION_ANNOTATION] ?? 0);
-  return [{ version, issuedAt, location: vaultPathsIn(state, among)[0] }];
+  const issuedAt = receipt?.attributes.data.delivered_at ?? newest.issuedAt;
+  return [{ version: newest.version, issuedAt, location: vaultPathsIn(state, among)[0] }];
 }
 
 function webhookCertificate(state: State, among: string[], kind: Item["kind"]): Deployed[] {

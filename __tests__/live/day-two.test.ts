@@ -1,7 +1,6 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Vault } from "../../sandbox/servers/vault";
-import { faults, json } from "../support/commands";
+import { faults, json, statuses } from "../support/commands";
 import {
   accessProject,
   applyAndSettle,
@@ -13,10 +12,6 @@ import {
 
 const live = useSandbox(clusterAndVault);
 const RBAC = "/apis/rbac.authorization.k8s.io/v1";
-const statuses = async (workspace) =>
-  (await json(workspace, "status")).rows.map(
-    ({ name, location, status }) => `${name ?? location} ${status}`,
-  );
 
 test.concurrent("rotate --apply rotates one user, and leaves other edits pending", async () => {
   const project = accessProject(live, "one");
@@ -47,7 +42,7 @@ test.concurrent("rotate --apply rotates one user, and leaves other edits pending
     "alice ok",
     "bob pending",
     "new undeployed",
-    `${project.path("gone")} removed`,
+    "gone removed",
   ]);
 
   // What is left in cdktf.out is the whole stack, with alice's part done.
@@ -72,54 +67,6 @@ test.concurrent("rotate --apply rotates one user, and leaves other edits pending
   });
 });
 
-test.concurrent("--revoke ends an overlap, and takes all that a wide role could read", async () => {
-  const project = accessProject(live, "leak");
-  const users = {
-    ci: editor({ rotation: "overlap" }),
-    owner: { clusterRole: "edit", clusterWide: true },
-  };
-  await project.deploy({ admin: { username: "renewer" }, users });
-  const rotate = (line) => json(project.workspace, `rotate lab-access ${line} --apply --yes`);
-  const first = await project.workingToken("ci");
-
-  expect((await rotate("ci")).rotated).toEqual([
-    { name: "ci", kind: "token", from: 1, to: 2, oldStillWorks: true },
-  ]);
-  const held = [first, ...(await Promise.all(["ci", "owner", "admin"].map(project.workingToken)))];
-  const signIns = () => Promise.all(held.map((token) => live.cluster.signIn(token)));
-  expect(await signIns()).toEqual([200, 200, 200, 200]);
-
-  const { rotated, oldTokensRefused } = await rotate("owner --revoke");
-  expect(rotated.map(({ name, to }) => `${name} ${to}`)).toEqual(["ci 4", "owner 2", "admin 2"]);
-  expect([oldTokensRefused, await signIns()]).toEqual([4, [401, 401, 401, 401]]);
-  expect([await faults(project.workspace), await project.terraform.changes()]).toEqual([{}, []]);
-});
-
-test.concurrent("--revoke goes by what is deployed, whatever was edited since", async () => {
-  const project = accessProject(live, "edits");
-  const { workspace } = project;
-  const ci = editor({ rotation: "overlap", version: 2 });
-  const ops = { clusterRole: "edit", clusterWide: true };
-  await project.deploy({ users: { ci, raised: ci, alice: editor(), ops } });
-  const held = await Promise.all(["ci", "raised", "alice", "ops"].map(project.workingToken));
-  const users = {
-    ci: editor({ version: 2 }),
-    raised: { ...ci, version: 3 },
-    alice: editor({ expiresAfter: "1h" }),
-    ops: { clusterRole: "view", namespaces: ["default"] },
-  };
-  workspace.write(project.config({ users }));
-
-  await json(workspace, "rotate lab-access alice --revoke --apply --yes");
-  const { next } = await json(workspace, "rotate lab-access ops --revoke --resume --yes");
-  expect(await Promise.all(held.map((token) => live.cluster.signIn(token)))).toEqual([
-    401, 401, 401, 401,
-  ]);
-  expect(next).toContain("cdktf deploy");
-  await applyAndSettle(project.terraform);
-  expect(await faults(workspace)).toEqual({});
-});
-
 test.concurrent("edits to the rotated user, or to the project's name, stay pending", async () => {
   const project = accessProject(live, "held");
   const users = { alice: editor() };
@@ -139,40 +86,52 @@ test.concurrent("edits to the rotated user, or to the project's name, stay pendi
   expect(await project.workingToken("alice")).toBe(token);
 });
 
-test.concurrent(
-  "with Vault down only --revoke goes on, and one command finishes the job",
-  async () => {
-    const vault = await Vault.start(live.sandbox.processes);
-    const project = accessProject({ ...live, vault }, "sealed", { env: vault.env });
-    const { workspace } = project;
-    await project.deploy({ users: { alice: editor() } });
-    const old = await project.workingToken("alice");
+test.concurrent("a rotation mends what it remakes, and keeps the state before it", async () => {
+  const project = accessProject(live, "mended");
+  const names = ["account", "secret", "entry", "binding"];
+  await project.deploy({ users: Object.fromEntries(names.map((name) => [name, editor()])) });
+  const { items } = await live.cluster.get(`${project.home}/secrets`);
+  const secret = items.find(({ metadata }) => metadata.name.startsWith("secret-")).metadata.name;
+  await live.cluster.request("DELETE", `${project.home}/serviceaccounts/account`);
+  await live.cluster.request("DELETE", `${project.home}/secrets/${secret}`);
+  await live.vault.purge(project.path("entry"));
+  await live.cluster.request(
+    "DELETE",
+    `${RBAC}/namespaces/default/rolebindings/mended-access:binding`,
+  );
 
-    const { next } = await vault.whileSealed(async () => {
-      const plain = await json(workspace, "rotate lab-access alice --apply --yes");
-      expect(plain).toMatchObject({ exitCode: 1, fileWritten: false });
-      const revoked = await json(workspace, "rotate lab-access alice --revoke --apply --yes");
-      expect(revoked).toMatchObject({ exitCode: 1, applied: false, oldTokensRefused: 1 });
-      expect(await live.cluster.signIn(old)).toBe(401);
-      return revoked;
-    });
-    expect((await faults(workspace)).alice).toContain("a token that the cluster refuses");
-    expect(await statuses(workspace)).toEqual(["alice pending"]);
-    const finish = (command) => json(workspace, `${command.replace("keyturn ", "")} --yes`);
-    expect(await finish(next)).toMatchObject({ exitCode: 0, applied: true });
-    await project.workingToken("alice");
+  const state = join(project.workspace.dir, ".keyturn/state/lab-access.tfstate");
+  const before = readFileSync(state, "utf8");
+  expect(await json(project.workspace, "rotate lab-access --all --apply --yes")).toMatchObject({
+    exitCode: 0,
+    oldTokensRefused: 4,
+  });
+  expect(readFileSync(`${state}.backup`, "utf8")).toBe(before);
+  // Rights that were taken away by hand are not the rotation's to give back.
+  expect(Object.keys(await faults(project.workspace))).toEqual(["binding"]);
+  expect((await project.terraform.changes()).map(({ type }) => type)).toEqual([
+    "kubernetes_role_binding_v1",
+  ]);
+});
 
-    const env = { VAULT_TOKEN: await vault.tokenWith(READ_ONLY) };
-    const refused = await json(workspace, "rotate lab-access alice --apply --yes", { env });
-    expect(refused).toMatchObject({
-      exitCode: 1,
-      next: "keyturn rotate lab-access alice --resume",
-    });
-    await finish(refused.next);
-    await project.workingToken("alice");
-    expect(await project.terraform.changes()).toEqual([]);
-  },
-);
+test.concurrent("rotate refuses to revoke the token that it signs in with", async () => {
+  const project = accessProject(live, "own");
+  const { workspace } = project;
+  const access = { admin: { username: "renewer" }, users: { alice: editor() } };
+  await project.deploy(access);
+  const { kubeconfig } = await live.vault.read(project.path("admin"));
+  writeFileSync(join(workspace.dir, "own"), kubeconfig);
+  const config = project.config(access);
+  config.clusters.lab.kubeconfig = { path: "own" };
+  workspace.write(config);
+  rmSync(join(workspace.dir, "keyturn.stacks.json"));
+
+  expect(await json(workspace, "rotate lab-access admin --apply --yes")).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining("own signs in as admin"),
+  });
+  expect((await json(workspace, "rotate lab-access alice --apply --yes")).exitCode).toBe(0);
+});
 
 test.concurrent(
   "verify catches each thing that is broken by hand, and changes nothing",
@@ -277,5 +236,34 @@ test.concurrent(
       readFileSync(join(workspace.dir, ".keyturn/state/lab-access.tfstate"), "utf8"),
     );
     expect(resources).toEqual([]);
+  },
+);
+
+test.concurrent("remove fails, and keeps the file, when Vault refuses the purge", async () => {
+  const project = accessProject(live, "unpurged");
+  const { workspace } = project;
+  await project.deploy({ users: { alice: editor() } });
+  // Terraform then has nothing to delete in Vault, and only the purge is refused.
+  await live.vault.purge(project.path("alice"));
+  const env = { VAULT_TOKEN: await live.vault.tokenWith(READ_ONLY) };
+  const failed = await json(workspace, "remove lab --yes", { env });
+  expect(failed).toMatchObject({ exitCode: 1, purged: [] });
+  expect(failed.error).toContain(project.path("alice"));
+  expect(workspace.read()).toContain("alice");
+});
+
+test.concurrent(
+  "a cluster's entry is renamed as the manual says, and nothing is replaced",
+  async () => {
+    const project = accessProject(live, "renamed");
+    const { workspace } = project;
+    const access = { users: { alice: editor() } };
+    await project.deploy(access);
+    const { clusters, ...rest } = project.config(access);
+    workspace.write({ ...rest, clusters: { prod: clusters.lab } });
+    await workspace.keyturn(["remove", "lab", "--forget"]);
+    const state = (stack) => join(workspace.dir, ".keyturn", "state", `${stack}.tfstate`);
+    renameSync(state("lab-access"), state("prod-access"));
+    expect(await (await workspace.synth("prod-access")).changes()).toEqual([]);
   },
 );

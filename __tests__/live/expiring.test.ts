@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { faults, json } from "../support/commands";
+import { faults, json, statuses } from "../support/commands";
 import {
   accessProject,
   applyAndSettle,
@@ -79,11 +79,12 @@ test.concurrent("a failed write is made good, and a rotation is never lost", asy
   const project = accessProject(live, "unlost");
   await project.deploy(audit());
   const env = { VAULT_TOKEN: await live.vault.tokenWith(READ_ONLY) };
-  const retired = [];
+  const [retired, seen] = [[], []];
   const survives = async (terraform, mishap) => {
     const before = await project.workingToken("audit");
     await mishap(terraform);
     expect(await project.token("audit")).toBe(before);
+    seen.push(...(await statuses(project.workspace)));
     await applyAndSettle(terraform);
     expect(await project.workingToken("audit")).not.toBe(before);
     retired.push(before);
@@ -100,6 +101,8 @@ test.concurrent("a failed write is made good, and a rotation is never lost", asy
   await survives(project.terraform, () =>
     live.cluster.request("DELETE", `${project.home}/serviceaccounts/audit`),
   );
+  // A missed renewal leaves a working token, and only verify sees a deletion by hand.
+  expect(seen).toEqual(["audit ok", "audit pending", "audit pending", "audit ok"]);
   await Promise.all(retired.map((token) => expectRefused(live.cluster, token)));
 });
 
@@ -133,8 +136,18 @@ test.concurrent(
 
     await project.deploy(audit());
     expect(await faults(project.workspace)).toEqual({});
-    const data = { ...(await live.vault.read(project.path("audit"))), token: "edited" };
-    await live.vault.api.request("PUT", project.dataUrl("audit"), { body: { data } });
+    const entry = await live.vault.read(project.path("audit"));
+    const edit = (change) =>
+      live.vault.api.request("PUT", project.dataUrl("audit"), {
+        body: { data: { ...entry, ...change } },
+      });
+    await edit({ expires_at: new Date(Date.now() - 1000).toISOString() });
+    expect(await statuses(project.workspace)).toEqual(["audit expiring"]);
+    await live.vault.purge(project.path("audit"));
+    expect((await json(project.workspace, "status")).rows).toMatchObject([
+      { status: "pending", detail: expect.stringContaining("keyturn rotate lab-access audit") },
+    ]);
+    await edit({ token: "edited" });
     expect((await faults(project.workspace)).audit).toContain(
       "edited: run keyturn rotate lab-access audit --apply",
     );

@@ -17,3 +17,8 @@ export async function faults(workspace, stack = "") {
     failed.map(({ name, problem, remedy }) => [name, `${problem}: ${remedy}`]),
   );
 }
+
+/** Each row of `keyturn status`, as its name and its status. */
+export async function statuses(workspace) {
+  return (await json(workspace, "status")).rows.map(({ name, status }) => `${name} ${status}`);
+}

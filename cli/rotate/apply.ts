@@ -12,6 +12,7 @@ import type { PlannedChange } from "../terraform/plan-text";
 import { StackRun } from "../terraform/stack-run";
 import type { State } from "../terraform/state";
 import { hiddenEdit } from "./as-deployed";
+import { accountsToLockOut, outwaitTokenCache, refuseOwnLockout } from "./lockout";
 import { foreignChanges } from "./own-changes";
 import type { Outcome } from "./outcome";
 import { describeRaises } from "./outcome";
@@ -42,6 +43,7 @@ export class Rotation {
   async run(): Promise<void> {
     const { project } = this.edit;
     const items = this.outcome.raises.map(({ item }) => item);
+    refuseOwnLockout(this.ref, this.outcome.raises, this.state);
     await this.watch?.before(this.state);
     await StackRun.with(
       project,
@@ -65,17 +67,15 @@ export class Rotation {
   private async planAndApply(run: StackRun, stack: KeyturnStack): Promise<void> {
     const { outcome, options, watch } = this;
     let obstacle: unknown;
-    const targets = unique(
+    let targets = unique(
       outcome.raises.flatMap(({ item, addresses }) => [...addressesOf(stack, item), ...addresses]),
     );
     const changes = await this.planDelivery(run, targets).catch((error: unknown) => {
       if (!options.revoke || this.ref.kind !== "access") throw error;
       // A leaked token must die even if its successor cannot be delivered yet.
       obstacle = error;
-      return this.planOnly(
-        run,
-        targets.filter((address) => ACCOUNT_PART.test(address)),
-      );
+      targets = targets.filter((address) => ACCOUNT_PART.test(address));
+      return this.planOnly(run, targets);
     });
 
     note(`${describeRaises(outcome.raises)}\n${describeChanges(changes) || "  no change is left"}`);
@@ -83,7 +83,10 @@ export class Rotation {
     await confirm(question, options.yes || changes.length === 0);
     await this.edit.write();
     outcome.fileWritten = true;
-    const [applied, refreshed] = await Promise.allSettled([run.apply(), refreshOutput()]);
+    const [applied, refreshed] = await Promise.allSettled([
+      this.apply(run, targets),
+      refreshOutput(),
+    ]);
     const failure = applied.status === "rejected" ? (applied.reason as unknown) : obstacle;
 
     // After a failed apply, only a token that is seen refused counts as revoked.
@@ -99,6 +102,19 @@ export class Rotation {
     if (refreshed.status === "rejected") throw refreshed.reason;
   }
 
+  /** Applies the waiting plan: after a leak, in two steps where one would hand the thief the new tokens. */
+  private async apply(run: StackRun, targets: string[]): Promise<void> {
+    const { ref, outcome, state, options } = this;
+    const first = options.revoke ? accountsToLockOut(ref, outcome.raises, state) : [];
+    if (first.length > 0) {
+      await this.planOnly(run, targets, first);
+      await run.apply();
+      await outwaitTokenCache();
+      await this.planOnly(run, targets);
+    }
+    await run.apply();
+  }
+
   private async planDelivery(run: StackRun, targets: string[]): Promise<PlannedChange[]> {
     const { edit, ref, state } = this;
     if (this.watch?.vaultFault) throw new Error(this.watch.vaultFault);
@@ -110,14 +126,9 @@ export class Rotation {
   }
 
   /** Plans the targets, and refuses whatever else Terraform would do on the way. */
-  private async planOnly(run: StackRun, targets: string[]): Promise<PlannedChange[]> {
+  private async planOnly(run: StackRun, own: string[], targets = own): Promise<PlannedChange[]> {
     const changes = await run.plan({ targets, skipRefresh: this.remakesAllItTouches });
-    const foreign = await foreignChanges(
-      run,
-      changes,
-      new Set(targets),
-      this.ref.kind === "access",
-    );
+    const foreign = await foreignChanges(run, changes, new Set(own), this.ref.kind === "access");
     return foreign.length === 0 ? changes : this.stopFor(describeChanges(foreign));
   }
 

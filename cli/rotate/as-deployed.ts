@@ -4,7 +4,7 @@ import type { Rights } from "../../lib/access/token-reach";
 import { unique } from "../../lib/core/names";
 import type { StackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
-import { deployedOf, vaultPathsIn } from "../deployed";
+import { accountsIn, deployedOf, vaultPathsIn } from "../deployed";
 import { addressesOf, vaultPathOf } from "../inventory";
 import type { Item } from "../inventory";
 import { inMemory } from "../terraform/in-memory";
@@ -88,9 +88,7 @@ export function hiddenEdit(
   const path = vaultPathOf(project, ref, name);
   const former = vaultPathsIn(state, addresses).find((each) => each !== path);
   if (former) return `${name} moves from ${former} to ${path}`;
-  const single = state
-    .instances<Named>("kubernetes_service_account_v1", addresses)
-    .some(({ attributes }) => attributes.metadata[0].name === holder.username);
+  const single = accountsIn(state, addresses).some((account) => account.name === holder.username);
   return single && holder.rotation === "overlap"
     ? `${name} switches to overlap, which ends the current token`
     : undefined;

@@ -45,12 +45,15 @@ export function namedItems(
   return names.length === 0 ? choices : unique(names.map(byName));
 }
 
-/** The leaked items, and all that their thief could have reached by the file's rights or the deployed ones. */
-export function withinReach(project: Project, ref: StackRef, leaked: Item[], state: State): Item[] {
-  if (ref.kind !== "access") return leaked;
+/** Whether the item's token leads to the others, by the rights in the file or by those deployed. */
+export function reachesTokens(ref: StackRef, { holder }: Item, state: State): boolean {
+  if (ref.kind !== "access" || !holder) return false;
   const privileged = [ref.cluster.loadBalancerController?.namespace ?? []].flat();
-  const rights = leaked.flatMap(({ holder }) =>
-    holder ? [holder, ...deployedRights(state, holder)] : [],
-  );
-  return rights.some((each) => mayReachTokens(each, privileged)) ? itemsOf(project, ref) : leaked;
+  const rights = [holder, ...deployedRights(state, holder)];
+  return rights.some((each) => mayReachTokens(each, privileged));
+}
+
+/** The leaked items, and all that their thief could have reached. */
+export function withinReach(project: Project, ref: StackRef, leaked: Item[], state: State): Item[] {
+  return leaked.some((item) => reachesTokens(ref, item, state)) ? itemsOf(project, ref) : leaked;
 }

@@ -6,10 +6,11 @@ import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
 import { describeCertificate } from "../clients/aws";
 import { VaultClient } from "../clients/vault";
-import { awaitsDelivery, deployedOf, vaultPathsIn } from "../deployed";
+import { awaitsDelivery, deployedOf, entryIn, vaultPathsIn } from "../deployed";
 import type { Deployed } from "../deployed";
 import { addressesOf, itemsOf, vaultPathOf } from "../inventory";
 import type { Item } from "../inventory";
+import { once } from "../once";
 import { inMemory } from "../terraform/in-memory";
 import { readState } from "../terraform/state";
 import type { State } from "../terraform/state";
@@ -26,40 +27,79 @@ export interface Row extends Omit<Deployed, "version"> {
   readonly detail?: string;
 }
 
-/** The state cannot know what the API server granted, or that ACM has renewed. */
-async function liveDates(
-  project: Project,
-  vault: () => VaultClient,
-  item: Item,
-  location = "",
+/** A deployed stack. */
+interface Source {
+  readonly project: Project;
+  readonly ref: StackRef;
+  readonly state: State;
+  readonly vault: () => VaultClient;
+}
+
+interface Entry {
+  readonly item: Item;
+  readonly addresses: string[];
+  readonly deployed?: Deployed;
+}
+
+/** An expiring token, and the life that the API server granted it, are only in Vault. */
+async function delivery(
+  source: Source,
+  { item, addresses, deployed }: Entry,
 ): Promise<Partial<Row>> {
-  if (item.holder?.expiresAfter && location) {
-    const expiresAt = (await vault().read(location))?.expires_at;
-    if (!expiresAt || Number.isNaN(Date.parse(expiresAt)))
-      return {
-        status: "pending",
-        detail: `${location} is missing or was edited; deploy to mend it`,
-      };
-    return { expiresAt };
+  const { ref, state, vault } = source;
+  if (!deployed?.location) return { status: "pending" };
+  const lasting = entryIn(state, addresses);
+  const entry = lasting ?? (await vault().read(deployed.location));
+  const expiresAt = entry?.expires_at;
+  if (!lasting && Number.isNaN(Date.parse(expiresAt ?? ""))) {
+    const remedy = `run keyturn rotate ${ref.name} ${item.name} --apply`;
+    return { status: "pending", detail: `${deployed.location} is missing or edited; ${remedy}` };
   }
+  return awaitsDelivery(state, addresses, entry) ? { status: "pending", expiresAt } : { expiresAt };
+}
+
+/** What the state alone cannot tell, such as that ACM has renewed. */
+async function lookUp(source: Source, entry: Entry): Promise<Partial<Row>> {
+  const { item, deployed } = entry;
+  if (item.kind === "token") return delivery(source, entry);
   if (item.kind !== "acm") return {};
-  const identity = project.settings.certificates?.[item.name] ?? {};
-  const { NotBefore, NotAfter } = await describeCertificate(identity, location);
+  const identity = source.project.settings.certificates?.[item.name] ?? {};
+  const { NotBefore, NotAfter } = await describeCertificate(identity, deployed?.location ?? "");
   return { issuedAt: NotBefore?.toISOString(), expiresAt: NotAfter?.toISOString() };
+}
+
+async function rowOf(source: Source, entry: Entry): Promise<Row> {
+  const { project, ref } = source;
+  const { item, deployed } = entry;
+  const named = { stack: ref.name, name: item.name, kind: item.kind, fileVersion: item.version };
+  if (!deployed) return { ...named, status: "undeployed" };
+  const { version, ...dates } = deployed;
+  const moved = ref.kind === "access" && dates.location !== vaultPathOf(project, ref, item.name);
+  const status = version < item.version || moved ? "pending" : "ok";
+  const live = await lookUp(source, entry).catch((error: unknown): Partial<Row> => ({
+    status: "unreachable",
+    detail: messageOf(error),
+  }));
+  const row: Row = { ...named, deployedVersion: version, ...dates, status, ...live };
+  return version > item.version ? { ...row, status: "stale" } : row;
 }
 
 /** What has left the file and still lives. */
 function leftovers(stack: string, state: State, known: Set<string>): Row[] {
   const others = state.addresses.filter((address) => !known.has(address));
-  const arns = state.instances<{ arn: string }>("aws_acm_certificate", others);
-  const leaves = state.instances("tls_locally_signed_cert", others);
-  return [
-    ...vaultPathsIn(state, others),
-    ...arns.map(({ attributes }) => attributes.arn),
-    ...leaves.map(({ address }) => address),
-  ].map((location) => ({
-    stack,
-    location,
+  type Leaf = { dns_names: string[] | null };
+  const found = [
+    ...vaultPathsIn(state, others).map((path) => ["token", path.split("/").at(-1), path] as const),
+    ...state
+      .instances<{ arn: string; domain_name: string }>("aws_acm_certificate", others)
+      .map(({ attributes }) => ["acm", attributes.domain_name, attributes.arn] as const),
+    ...state.instances<Leaf>("tls_cert_request", others).map(({ address, attributes }) => {
+      const host = attributes.dns_names?.find((name) => name.endsWith(".svc"));
+      return ["certificate", host?.split(".")[0], host ?? address] as const;
+    }),
+  ];
+  return found.map(([kind, name, location]) => ({
+    ...{ stack, name, kind, location },
     status: "removed",
     detail: `the next deploy deletes ${location}`,
   }));
@@ -76,36 +116,17 @@ export async function rowsOf(project: Project, ref: StackRef): Promise<Row[]> {
   if (state.addresses.length === 0) return [{ stack, status: "undeployed" }];
 
   const built = inMemory((app) => addStack(app, project, ref));
-  const items = itemsOf(project, ref).map((item) => ({
-    item,
-    addresses: addressesOf(built, item),
-  }));
-  let client: VaultClient | undefined;
-  const vault = (): VaultClient => (client ??= new VaultClient(project.settings.vault));
-
-  const rowOf = async (item: Item, addresses: string[], deployed?: Deployed): Promise<Row> => {
-    const named = { stack, name: item.name, kind: item.kind, fileVersion: item.version };
-    if (!deployed) return { ...named, status: "undeployed" };
-    const { version, ...dates } = deployed;
-    const moved = ref.kind === "access" && dates.location !== vaultPathOf(project, ref, item.name);
-    const behind = version < item.version || moved || awaitsDelivery(state, item, addresses);
-    const status = version > item.version ? "stale" : behind ? "pending" : "ok";
-    const row: Row = { ...named, deployedVersion: version, ...dates, status };
-    return liveDates(project, vault, item, dates.location).then(
-      (live) => ({ ...row, ...live }),
-      (error: unknown) => ({ ...row, status: "unreachable", detail: messageOf(error) }),
-    );
-  };
-  const pairs = items.flatMap(({ item, addresses }) => {
+  const entries = itemsOf(project, ref).flatMap((item): Entry[] => {
+    const addresses = addressesOf(built, item);
     const [first, ...more] = deployedOf(state, item, addresses);
     return [first, ...more].map((deployed) => ({ item, addresses, deployed }));
   });
-  const rows = await pMap(pairs, (each) => rowOf(each.item, each.addresses, each.deployed), {
-    concurrency: 8,
-  });
-  const all = [
-    ...rows,
-    ...leftovers(stack, state, new Set(items.flatMap(({ addresses }) => addresses))),
+  const vault = once(() => new VaultClient(project.settings.vault));
+  const rows = [
+    ...(await pMap(entries, (entry) => rowOf({ project, ref, state, vault }, entry), {
+      concurrency: 8,
+    })),
+    ...leftovers(stack, state, new Set(entries.flatMap(({ addresses }) => addresses))),
   ];
-  return all.length > 0 ? all : [{ stack, status: "ok" }];
+  return rows.length > 0 ? rows : [{ stack, status: "ok" }];
 }

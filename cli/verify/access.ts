@@ -3,6 +3,7 @@ import { z } from "zod";
 import { accessNamespace, generationsOf, holdersOf } from "../../lib/access/layout";
 import type { Holder } from "../../lib/access/layout";
 import { durationSeconds } from "../../lib/core/duration";
+import { claimsOf, subjectOf } from "../../lib/kubernetes/token-claims";
 import { deployCommand } from "../../stacks/catalog";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
@@ -10,7 +11,8 @@ import { TokenHolder } from "../clients/cluster";
 import { VaultClient } from "../clients/vault";
 import type { VaultEntry } from "../clients/vault";
 import { vaultPathOf } from "../inventory";
-import { Fault, once } from "./check";
+import { once } from "../once";
+import { Fault } from "./check";
 import type { Check } from "./check";
 import { checkRights } from "./rights";
 
@@ -50,8 +52,7 @@ function checkLife(
   deploy: string,
   repair: string,
 ): void {
-  const claims = Buffer.from(entry.token?.split(".")[1] ?? "", "base64url").toString();
-  const { iat = 0, exp } = JSON.parse(claims) as { iat?: number; exp?: number };
+  const { iat = 0, exp } = claimsOf(entry.token);
   if (!expiresAfter && exp) throw new Fault("has a token that expires", deploy);
   if (!expiresAfter) return;
   if (!exp) throw new Fault("has a token that never expires", deploy);
@@ -92,7 +93,7 @@ export function accessChecks(project: Project, ref: ClusterStackRef): Check[] {
     const { status, body } = await client.request<Review>("POST", WHO_AM_I, {});
     if (status === 401) throw new Fault("has a token that the cluster refuses", repair);
     const actual = body.status?.userInfo?.username;
-    const expected = `system:serviceaccount:${home}:${generationsOf(holder)[0].accountName}`;
+    const expected = subjectOf(home, generationsOf(holder)[0].accountName);
     if (actual !== expected) throw new Fault(`signs in as ${actual}, not ${expected}`, repair);
     checkLife(entry, holder, deploy, repair);
     await checkRights(client, holder, home, deploy);

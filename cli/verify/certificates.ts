@@ -13,7 +13,8 @@ import { addressesOf, itemsOf } from "../inventory";
 import type { Item } from "../inventory";
 import { inMemory } from "../terraform/in-memory";
 import { readState } from "../terraform/state";
-import { Fault, once } from "./check";
+import { once } from "../once";
+import { Fault } from "./check";
 import type { Check } from "./check";
 
 const DEPLOY = `run cdktf deploy ${CERTIFICATES}`;

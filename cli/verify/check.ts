@@ -34,9 +34,3 @@ export async function resultOf({ stack, name, run }: Check): Promise<Result> {
     return { stack, name, ok: false, problem: messageOf(error), remedy };
   }
 }
-
-/** Work that several checks share, started by the first that needs it. */
-export function once<T>(work: () => T): () => T {
-  let result: [T] | undefined;
-  return () => (result ??= [work()])[0];
-}

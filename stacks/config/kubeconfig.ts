@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { anyText, text } from "../../lib/core/rules";
 import { suggest } from "../../lib/core/validation";
+import { claimsOf } from "../../lib/kubernetes/token-claims";
 import { messageOf } from "./errors";
 import { resolvePath } from "./paths";
 import { readText, YamlFile } from "./yaml-file";
@@ -16,10 +17,22 @@ export interface KubeconfigRef {
   readonly server: string;
   readonly tlsServerName?: string;
   readonly caData?: string;
+  /** Whom it signs in as, where that is a ServiceAccount's token. */
+  readonly subject?: string;
 }
 
 const kubeconfigFile = z.object({
-  contexts: z.array(z.object({ name: anyText, context: z.object({ cluster: anyText }) })),
+  contexts: z.array(
+    z.object({
+      name: anyText,
+      context: z.object({ cluster: anyText, user: z.unknown().optional() }),
+    }),
+  ),
+  users: z
+    .array(
+      z.object({ name: z.unknown(), user: z.object({ token: z.string() }).catch({ token: "" }) }),
+    )
+    .catch([]),
   clusters: z.array(
     z.object({
       name: anyText,
@@ -65,6 +78,7 @@ function findContext(
     server: cluster.server,
     tlsServerName: cluster["tls-server-name"],
     caData,
+    subject: claimsOf(file.users.find(({ name }) => name === entry.context.user)?.user.token).sub,
   };
 }
 

@@ -1,0 +1,138 @@
+import { Vault } from "../../sandbox/servers/vault";
+import { faults, json, statuses } from "../support/commands";
+import {
+  accessProject,
+  applyAndSettle,
+  clusterAndVault,
+  editor,
+  expectRefused,
+  READ_ONLY,
+  useSandbox,
+} from "../support/live";
+import { requestLoop } from "../support/request-loop";
+
+const live = useSandbox(clusterAndVault);
+
+test.concurrent("--revoke ends an overlap, and takes all that a wide role could read", async () => {
+  const project = accessProject(live, "leak");
+  const users = {
+    ci: editor({ rotation: "overlap" }),
+    owner: { clusterRole: "edit", clusterWide: true },
+  };
+  await project.deploy({ admin: { username: "renewer" }, users });
+  const rotate = (line) => json(project.workspace, `rotate lab-access ${line} --apply --yes`);
+  const first = await project.workingToken("ci");
+
+  expect((await rotate("ci")).rotated).toEqual([
+    { name: "ci", kind: "token", from: 1, to: 2, oldStillWorks: true },
+  ]);
+  const held = [first, ...(await Promise.all(["ci", "owner", "admin"].map(project.workingToken)))];
+  const signIns = () => Promise.all(held.map((token) => live.cluster.signIn(token)));
+  expect(await signIns()).toEqual([200, 200, 200, 200]);
+
+  const { rotated, oldTokensRefused } = await rotate("owner --revoke");
+  expect(rotated.map(({ name, to }) => `${name} ${to}`)).toEqual(["ci 4", "owner 2", "admin 2"]);
+  expect([oldTokensRefused, await signIns()]).toEqual([4, [401, 401, 401, 401]]);
+  expect([await faults(project.workspace), await project.terraform.changes()]).toEqual([{}, []]);
+});
+
+test.concurrent("--revoke goes by what is deployed, whatever was edited since", async () => {
+  const project = accessProject(live, "edits");
+  const { workspace } = project;
+  const ci = editor({ rotation: "overlap", version: 2 });
+  const ops = { clusterRole: "edit", clusterWide: true };
+  await project.deploy({ users: { ci, raised: ci, alice: editor(), ops } });
+  const held = await Promise.all(["ci", "raised", "alice", "ops"].map(project.workingToken));
+  const users = {
+    ci: editor({ version: 2 }),
+    raised: { ...ci, version: 3 },
+    alice: editor({ expiresAfter: "1h" }),
+    ops: { clusterRole: "view", namespaces: ["default"] },
+  };
+  workspace.write(project.config({ users }));
+
+  await json(workspace, "rotate lab-access alice --revoke --apply --yes");
+  const { next } = await json(workspace, "rotate lab-access ops --revoke --resume --yes");
+  expect(await Promise.all(held.map((token) => live.cluster.signIn(token)))).toEqual([
+    401, 401, 401, 401,
+  ]);
+  expect(next).toContain("cdktf deploy");
+  await applyAndSettle(project.terraform);
+  expect(await faults(workspace)).toEqual({});
+});
+
+test.concurrent(
+  "with Vault down only --revoke goes on, and one command finishes the job",
+  async () => {
+    const vault = await Vault.start(live.sandbox.processes);
+    const project = accessProject({ ...live, vault }, "sealed", { env: vault.env });
+    const { workspace } = project;
+    await project.deploy({ users: { alice: editor() } });
+    const old = await project.workingToken("alice");
+
+    const { next } = await vault.whileSealed(async () => {
+      const plain = await json(workspace, "rotate lab-access alice --apply --yes");
+      expect(plain).toMatchObject({ exitCode: 1, fileWritten: false });
+      const revoked = await json(workspace, "rotate lab-access alice --revoke --apply --yes");
+      expect(revoked).toMatchObject({ exitCode: 1, applied: false, oldTokensRefused: 1 });
+      expect(await live.cluster.signIn(old)).toBe(401);
+      return revoked;
+    });
+    expect((await faults(workspace)).alice).toContain("a token that the cluster refuses");
+    expect(await statuses(workspace)).toEqual(["alice pending"]);
+    const finish = (command) => json(workspace, `${command.replace("keyturn ", "")} --yes`);
+    expect(await finish(next)).toMatchObject({ exitCode: 0, applied: true });
+    await project.workingToken("alice");
+
+    const env = { VAULT_TOKEN: await vault.tokenWith(READ_ONLY) };
+    const refused = await json(workspace, "rotate lab-access alice --apply --yes", { env });
+    expect(refused).toMatchObject({
+      exitCode: 1,
+      next: "keyturn rotate lab-access alice --resume",
+    });
+    await finish(refused.next);
+    await project.workingToken("alice");
+    expect(await project.terraform.changes()).toEqual([]);
+  },
+);
+
+test.concurrent("a thief who goes on reading Secrets gets none of the new tokens", async () => {
+  const project = accessProject(live, "thief");
+  const rules = [{ apiGroups: [""], resources: ["secrets"], verbs: ["list"] }];
+  const users = { backup: { rules, clusterWide: true }, alice: editor() };
+  await project.deploy({ admin: {}, users });
+
+  // Each stolen token is used at once, which keeps it in the API server's cache.
+  const stolen = new Set([await project.token("backup")]);
+  const thief = requestLoop(async () => {
+    for (const token of stolen) {
+      const { body } = await live.cluster.request(
+        "GET",
+        `${project.home}/secrets`,
+        undefined,
+        token,
+      );
+      for (const { data } of body.items ?? []) if (data?.token) stolen.add(atob(data.token));
+    }
+  });
+  await thief.failuresSoFar();
+  expect(stolen.size).toBe(3);
+  const { exitCode } = await json(
+    project.workspace,
+    "rotate lab-access backup --revoke --apply --yes",
+  );
+  await thief.stop();
+
+  expect([exitCode, stolen.size]).toEqual([0, 3]);
+  await Promise.all([...stolen].map((token) => expectRefused(live.cluster, token)));
+  expect([await faults(project.workspace), await project.terraform.changes()]).toEqual([{}, []]);
+});
+
+test.concurrent("--revoke without --apply also goes by what is deployed", async () => {
+  const project = accessProject(live, "later");
+  const ops = { clusterRole: "edit", clusterWide: true, version: 5 };
+  await project.deploy({ users: { ops, alice: editor() } });
+  project.workspace.write(project.config({ users: { ops: editor(), alice: editor() } }));
+  const { rotated } = await json(project.workspace, "rotate lab-access ops --revoke");
+  expect(rotated.map(({ name, to }) => `${name} ${to}`)).toEqual(["ops 6", "alice 2"]);
+});
