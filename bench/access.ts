@@ -1,13 +1,20 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "yaml";
 import type { Sandbox } from "../sandbox/sandbox";
 import type { Kubernetes } from "../sandbox/servers/kubernetes";
 import { TerraformFolder } from "../sandbox/terraform-folder";
 import { CHECKOUT, Workspace } from "../sandbox/workspace";
 import { fleet, numbered } from "./inputs";
 import { medians, report, time } from "./measure";
+import type { Work } from "./measure";
 
 const STACK = "c0-access";
+const ROUNDS = 3;
+
+interface Fleet {
+  readonly clusters: { c0: { access: { users: Record<string, object> } } };
+}
 
 async function plainHcl(sandbox: Sandbox, cluster: Kubernetes, users: number) {
   const terraform = new TerraformFolder(sandbox, sandbox.folder("hcl"));
@@ -27,6 +34,32 @@ async function plainHcl(sandbox: Sandbox, cluster: Kubernetes, users: number) {
   return { apply, rotate, plan: () => terraform.raw(["plan", "-detailed-exitcode"]) };
 }
 
+/** A job that rotates another user each time, starting with the one of that number. */
+function rotating(workspace: Workspace, first: number, ...flags: string[]): Work {
+  let user = first;
+  return () => workspace.keyturn(["rotate", STACK, `u${user++}`, "--apply", "--yes", ...flags]);
+}
+
+/** The rotations that change more than a plain token's, or that read what exists first. */
+async function benchOtherRotations(workspace: Workspace, plainRotate: Work): Promise<void> {
+  const config = parse(workspace.read()) as Fleet;
+  const { users } = config.clusters.c0.access;
+  for (let round = 0; round < ROUNDS; round++) {
+    Object.assign(users[`u${ROUNDS + round}`] ?? {}, { rotation: "overlap", version: 2 });
+    Object.assign(users[`u${2 * ROUNDS + round}`] ?? {}, { expiresAfter: "1d" });
+  }
+  await (await workspace.synth(STACK, config)).apply();
+  const { plain, ...ours } = await medians(ROUNDS, {
+    "with `--revoke`": rotating(workspace, 0, "--revoke"),
+    "for an `overlap` user": rotating(workspace, ROUNDS),
+    "for an expiring token": rotating(workspace, 2 * ROUNDS),
+    plain: plainRotate,
+  });
+  for (const [kind, seconds] of Object.entries(ours)) {
+    report([`The same ${kind}`, seconds], ["full apply of plain HCL", plain]);
+  }
+}
+
 /** Nobody has used the old token in the last 10 s, so the API server's cache does not count. */
 export async function benchAccess(sandbox: Sandbox, users: number): Promise<void> {
   const [cluster] = await Promise.all([sandbox.startKubernetes(), sandbox.startVault()]);
@@ -39,9 +72,8 @@ export async function benchAccess(sandbox: Sandbox, users: number): Promise<void
   await terraform.init();
 
   const first = { ours: await time(() => terraform.apply()), plain: await time(plain.apply) };
-  let user = 0;
-  const times = await medians(3, {
-    rotate: () => workspace.keyturn(["rotate", STACK, `u${user++}`, "--apply", "--yes"]),
+  const times = await medians(ROUNDS, {
+    rotate: rotating(workspace, 0),
     verify: () => workspace.keyturn(["verify"]),
     status: () => workspace.keyturn(["status"]),
     plainRotate: plain.rotate,
@@ -58,6 +90,7 @@ export async function benchAccess(sandbox: Sandbox, users: number): Promise<void
     ["full apply of plain HCL", times.plainRotate],
     goal(3),
   );
+  if (users === 500) await benchOtherRotations(workspace, plain.rotate);
   report([job("`verify`"), times.verify], ["`terraform plan`", times.plan], goal(1));
   report([job("`status`"), times.status], ["`terraform plan`", times.plan]);
 }
