@@ -23,7 +23,7 @@ const KINDS: Record<string, string> = {
   string: "text",
   number: "a number",
   boolean: "true or false",
-  array: "a list",
+  array: "a list like [a, b]",
   object: "a set of keys and values",
   record: "a set of keys and values",
 };
@@ -63,8 +63,13 @@ export function show(value: unknown): string {
 /** The remedy for an unknown name: its nearest match, or else what there is to choose from. */
 export function suggest(typed: string, known: readonly string[]): string {
   const plain = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
+  const editsTo = (name: string): number => {
+    const edits = distance(plain(typed), plain(name));
+    // A whole word of a name, such as "role" of "clusterRole", is nearer than two slips.
+    return typed.length > 3 && plain(name).includes(plain(typed)) ? Math.min(edits, 1.5) : edits;
+  };
   const [nearest] = known
-    .map((name) => ({ name, edits: distance(plain(typed), plain(name)) }))
+    .map((name) => ({ name, edits: editsTo(name) }))
     .sort((a, b) => a.edits - b.edits);
   if (!nearest) return "there are none";
   const close = nearest.edits <= Math.max(2, typed.length / 3);

@@ -17,7 +17,8 @@ export function readText(path: string, source: string = path): string {
     throw new ConfigError(source, [{ path: [], message }]);
   };
   const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isFile()) return refuse("there is no such file");
+  if (!stats) return refuse("there is no such file");
+  if (!stats.isFile()) refuse("is a folder or a device; give the path of a file");
   if (stats.size > LIMITS.fileBytes) {
     refuse(`is larger than ${LIMITS.fileBytes / 2 ** 20} MiB; split it into several files`);
   }

@@ -11,6 +11,10 @@ test("the parts of a duration add up", () => {
   );
 });
 
+test("a week is 7 days, and a year 365", () => {
+  expect(durationSeconds("1y 2w")).toBe(durationSeconds("379d"));
+});
+
 test.each(["", "30", "d", "1.5h", "-1d", "1M", "1d and more"])("%p is not a duration", (text) => {
   expect(durationSeconds(text)).toBeNaN();
 });
