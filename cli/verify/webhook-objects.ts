@@ -2,6 +2,7 @@ import { DataKubernetesResources } from "@cdktf/provider-kubernetes/lib/data-kub
 import { DataKubernetesSecretV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-secret-v1";
 import type { App } from "cdktf";
 import { expr } from "../../lib/core/expression";
+import type { WebhookObjectNames } from "../../lib/webhook/object-names";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
 import { Connection } from "../../stacks/connection";
@@ -11,12 +12,9 @@ import { StackRun } from "../terraform/stack-run";
 export type ConfigurationKind = "Mutating" | "Validating";
 
 /** Where a webhook's certificate should be in the cluster. */
-export interface WebhookNames {
+export interface WebhookNames extends WebhookObjectNames {
   readonly name: string;
   readonly namespace: string;
-  readonly service: string;
-  readonly secret: string;
-  readonly configuration: string;
   /** The configurations that must exist. */
   readonly kinds: ConfigurationKind[];
 }

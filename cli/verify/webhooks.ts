@@ -1,7 +1,8 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { resolveChart } from "../../lib/load-balancer/chart";
-import { objectPrefix } from "../../lib/load-balancer/values";
+import { chartObjectNames } from "../../lib/load-balancer/values";
 import { PEPR_NAMESPACE, readPeprBuild } from "../../lib/pepr/build";
+import { objectNames } from "../../lib/webhook/object-names";
 import { deployCommand } from "../../stacks/catalog";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
@@ -15,12 +16,7 @@ import type { WebhookNames, WebhookObjects } from "./webhook-objects";
 function namesOf({ kind, cluster }: ClusterStackRef): WebhookNames[] {
   const controller = cluster.loadBalancerController;
   if (kind === "load-balancer" && controller) {
-    const prefix = objectPrefix(resolveChart(controller).name, controller.values);
-    const names = {
-      service: `${prefix}-webhook-service`,
-      secret: `${prefix}-tls`,
-      configuration: `${prefix}-webhook`,
-    };
+    const names = chartObjectNames(resolveChart(controller).name, controller.values);
     return [{ name: CONTROLLER, namespace: controller.namespace, ...names, kinds: ["Mutating"] }];
   }
   // In development mode there is no Secret, and no registration unless keyturn dev runs.
@@ -28,9 +24,9 @@ function namesOf({ kind, cluster }: ClusterStackRef): WebhookNames[] {
   return deployed.map(([name, entry]) => {
     const build = entry.pepr === undefined ? undefined : readPeprBuild(entry.pepr);
     const { mutating = [], validating = [] } = build ?? entry;
-    const service = build?.name ?? name;
     return {
-      ...{ name, service, secret: `${service}-tls`, configuration: service },
+      name,
+      ...objectNames(build?.name ?? name),
       namespace: build ? PEPR_NAMESPACE : (entry.namespace ?? name),
       kinds: [
         mutating.length > 0 && ("Mutating" as const),

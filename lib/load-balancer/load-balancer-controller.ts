@@ -15,7 +15,7 @@ import { controllerPolicy } from "./policy";
 import type { PolicyScope } from "./policy";
 import type { LoadBalancerControllerProps } from "./props";
 import { loadBalancerControllerSchema } from "./schema";
-import { defaultValues, objectPrefix } from "./values";
+import { chartObjectNames, defaultValues } from "./values";
 
 interface Place extends PolicyScope {
   readonly region: string;
@@ -62,7 +62,7 @@ export class LoadBalancerController extends Construct {
     this.role.addPolicy("controller", controllerPolicy(place));
     this.certificate = new WebhookCertificate(this, "Certificate", {
       ...certificateOptionsOf(settings),
-      service: { name: `${objectPrefix(name, values)}-webhook-service`, namespace },
+      service: { name: chartObjectNames(name, values).service, namespace },
       clusterDomain: values.cluster?.dnsDomain,
       provider: providers?.tls,
     });

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { crossChecked, flag, knownAtSynth, text } from "../core/rules";
 import { ROLE_ANNOTATION } from "../iam/service-account-role";
 import { dnsLabel, dnsSubdomain, MANAGED_BY } from "../kubernetes/names";
+import type { WebhookObjectNames } from "../webhook/object-names";
 
 const FROM_KEYTURN: Record<string, string> = {
   webhookTLS: "would replace the certificate that keyturn holds",
@@ -49,10 +50,15 @@ export const userValues = crossChecked(
 
 export type UserValues = z.output<typeof userValues>;
 
-/** The start of the names of the webhook's Service, Secret and configurations, as the chart derives it. */
-export function objectPrefix(chartName: string, values: UserValues): string {
-  const prefix = values.nameOverride ?? chartName.replace(/-controller$/, "");
-  return prefix.slice(0, 42).replace(/-$/, "");
+/** The names of the webhook's objects, as the chart derives them. */
+export function chartObjectNames(chartName: string, values: UserValues): WebhookObjectNames {
+  const stem = values.nameOverride ?? chartName.replace(/-controller$/, "");
+  const prefix = stem.slice(0, 42).replace(/-$/, "");
+  return {
+    service: `${prefix}-webhook-service`,
+    secret: `${prefix}-tls`,
+    configuration: `${prefix}-webhook`,
+  };
 }
 
 /** What holds unless the user's values say otherwise. */

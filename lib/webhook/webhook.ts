@@ -10,6 +10,7 @@ import type { PolicyRule } from "../kubernetes/rbac";
 import { certificateOptionsOf } from "../tls/schema";
 import { WebhookCertificate } from "../tls/webhook-certificate";
 import type { ContainerSpec, DeploymentSpec } from "./deployment";
+import { objectNames } from "./object-names";
 import type { Hook, WebhookPlacement } from "./props";
 import { Registration } from "./registration";
 import type { Hooks } from "./registration";
@@ -91,7 +92,7 @@ export class Webhook extends Construct {
     const { name, namespace, settings, rbac } = this.props;
     this.tlsSecret ??= new SecretV1(this, "Tls", {
       ...this.meta(),
-      metadata: this.metadata(`${name}-tls`),
+      metadata: this.metadata(objectNames(name).secret),
       type: "kubernetes.io/tls",
       data: {
         "tls.crt": this.certificate.certificatePem,
