@@ -41,6 +41,20 @@ export async function confirm(question: string, yes?: boolean): Promise<void> {
   }
 }
 
+/** Turns Ctrl-C into a signal for the work, which can then end in order and say where things stand. */
+export async function interruptible<T>(work: (interrupt: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(new Error("Interrupted."));
+  process.on("SIGINT", abort);
+  try {
+    return await work(controller.signal);
+  } catch (error) {
+    throw (error as Error).name === "AbortError" ? controller.signal.reason : error;
+  } finally {
+    process.off("SIGINT", abort);
+  }
+}
+
 /** Works on the items a few at a time, and counts them off. */
 export async function withProgress<T, R>(
   title: string,

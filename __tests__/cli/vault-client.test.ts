@@ -18,7 +18,13 @@ beforeAll(async () => {
   execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "pipe" });
   const pair = { key: readFileSync(key), cert: readFileSync(cert) };
   const options = { ...pair, ca: pair.cert, requestCert: true, rejectUnauthorized: false };
-  server = createServer(options, ({ url, socket }, response) => {
+  server = createServer(options, ({ url, socket, headers }, response) => {
+    const { "x-vault-namespace": active } = headers;
+    if (active && !url.endsWith("/active")) {
+      return response
+        .writeHead(307, { location: `${active}${url}/active`, connection: "close" })
+        .end();
+    }
     response.writeHead(200, { "content-type": "application/json", connection: "close" });
     response.end(JSON.stringify({ data: { data: { url, known: socket.authorized } } }));
   });
@@ -43,4 +49,12 @@ test("a client certificate is shown, and an unknown server is refused", async ()
   const env = { VAULT_CLIENT_CERT: cert, VAULT_CLIENT_KEY: key };
   expect((await read({ ...env, VAULT_CACERT: cert })).known).toBe(true);
   await expect(read({ ...env, VAULT_SKIP_VERIFY: "false" })).rejects.toThrow("self-signed");
+});
+
+test("a standby's redirect is followed, but not out of TLS", async () => {
+  // This server redirects to the address that it is sent as the namespace.
+  const redirected = (scheme) =>
+    read({ VAULT_CACERT: cert, VAULT_NAMESPACE: `${scheme}://127.0.0.1:${server.address().port}` });
+  expect((await redirected("https")).url).toMatch(/alice\/active$/);
+  await expect(redirected("http")).rejects.toThrow("unencrypted");
 });

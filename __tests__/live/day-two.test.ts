@@ -1,5 +1,10 @@
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { kubeconfigFor } from "../../cli/clients/kubeconfig";
+import { listen } from "../../sandbox/servers/http";
 import { faults, json, statuses } from "../support/commands";
 import {
   accessProject,
@@ -131,6 +136,33 @@ test.concurrent("rotate refuses to revoke the token that it signs in with", asyn
     error: expect.stringContaining("own signs in as admin"),
   });
   expect((await json(workspace, "rotate lab-access alice --apply --yes")).exitCode).toBe(0);
+});
+
+test.concurrent("rotate and verify take the kubeconfig's way to the cluster", async () => {
+  const project = accessProject(live, "proxied");
+  const { workspace } = project;
+  const { port } = new URL(live.cluster.server);
+  const proxy = createServer().on("connect", (_, client) => {
+    client.write("HTTP/1.1 200 OK\r\n\r\n");
+    pipeline(client, connect(port, "127.0.0.1"), client, () => undefined);
+  });
+  // Nothing listens there, and the certificate does not name it.
+  const cluster = {
+    server: "https://127.0.0.2:9",
+    "insecure-skip-tls-verify": true,
+    "proxy-url": await listen(live.sandbox, proxy),
+  };
+  const { adminToken: token, server, caData } = live.cluster;
+  writeFileSync(join(workspace.dir, "far"), kubeconfigFor(cluster, { token }));
+  const config = project.config({ server, caData, users: { alice: editor() } });
+  config.clusters.lab.kubeconfig = { path: "far" };
+  await (await workspace.synth("lab-access", config)).apply();
+
+  expect(await json(workspace, "rotate lab-access alice --apply --yes")).toMatchObject({
+    exitCode: 0,
+    oldTokensRefused: 1,
+  });
+  expect(await faults(workspace)).toEqual({});
 });
 
 test.concurrent(

@@ -1,3 +1,5 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { Vault } from "../../sandbox/servers/vault";
 import { faults, json, statuses } from "../support/commands";
 import {
@@ -22,6 +24,7 @@ test.concurrent("--revoke ends an overlap, and takes all that a wide role could 
   await project.deploy({ admin: { username: "renewer" }, users });
   const rotate = (line) => json(project.workspace, `rotate lab-access ${line} --apply --yes`);
   const first = await project.workingToken("ci");
+  const stale = project.workspace.read();
 
   expect((await rotate("ci")).rotated).toEqual([
     { name: "ci", kind: "token", from: 1, to: 2, oldStillWorks: true },
@@ -34,6 +37,8 @@ test.concurrent("--revoke ends an overlap, and takes all that a wide role could 
   expect(rotated.map(({ name, to }) => `${name} ${to}`)).toEqual(["ci 4", "owner 2", "admin 2"]);
   expect([oldTokensRefused, await signIns()]).toEqual([4, [401, 401, 401, 401]]);
   expect([await faults(project.workspace), await project.terraform.changes()]).toEqual([{}, []]);
+  project.workspace.write(stale);
+  expect(await faults(project.workspace)).toEqual({ ci: expect.stringMatching(/ci-v4.*: pull/) });
 });
 
 test.concurrent("--revoke goes by what is deployed, whatever was edited since", async () => {
@@ -135,4 +140,34 @@ test.concurrent("--revoke without --apply also goes by what is deployed", async 
   project.workspace.write(project.config({ users: { ops: editor(), alice: editor() } }));
   const { rotated } = await json(project.workspace, "rotate lab-access ops --revoke");
   expect(rotated.map(({ name, to }) => `${name} ${to}`)).toEqual(["ops 6", "alice 2"]);
+});
+
+test.concurrent("Ctrl-C, at the question or in the wait, says how to finish", async () => {
+  const project = accessProject(live, "stopped");
+  const { workspace } = project;
+  await project.deploy({ admin: {} });
+  const [file, old] = [workspace.read(), await project.workingToken("admin")];
+  const interruptAt = async (words, flags) => {
+    const args = ["rotate", "lab-access", "admin", "--revoke", "--apply", ...flags];
+    const child = workspace.keyturn(args, { reject: false, detached: true });
+    // As a terminal does it: to keyturn and its Terraform alike.
+    child.stderr.on(
+      "data",
+      (text) => `${text}`.includes(words) && process.kill(-child.pid, "SIGINT"),
+    );
+    const { exitCode, all } = await child;
+    expect([exitCode, readdirSync(join(workspace.dir, ".keyturn", "run"))]).toEqual([1, []]);
+    return all;
+  };
+
+  expect(await interruptAt("[y/N]", [])).toContain("Nothing was changed");
+  expect([workspace.read(), await project.workingToken("admin")]).toEqual([file, old]);
+
+  const said = await interruptAt("New ones follow", ["--yes"]);
+  expect(said).toContain("Interrupted.");
+  await expectRefused(live.cluster, old);
+  expect(await statuses(workspace)).toEqual(["admin pending"]);
+  const [, next] = /To finish: keyturn (.*)/.exec(said);
+  expect((await json(workspace, `${next} --yes`)).exitCode).toBe(0);
+  expect([await faults(workspace), await project.terraform.changes()]).toEqual([{}, []]);
 });

@@ -4,6 +4,7 @@ import { parseAllDocuments } from "yaml";
 import { waitFor } from "../../cli/clients/wait";
 import { peprRuntime } from "../../sandbox/pods/pepr-runtime";
 import { Pods } from "../../sandbox/pods/pods";
+import { faults, json, statuses } from "../support/commands";
 import { applyAndSettle, useSandbox } from "../support/live";
 import {
   createConfigMap,
@@ -39,11 +40,11 @@ test("the module runs from the cluster's Secrets, and admits as it should", asyn
   await expectPolicy(live.cluster);
 
   const { data } = await live.cluster.get(`${SECRETS}/pepr-policy-api-path`);
-  const json = readFileSync(join(terraform.dir, "cdk.tf.json"), "utf8");
+  const synthesized = readFileSync(join(terraform.dir, "cdk.tf.json"), "utf8");
   const theirs = manifest().find(({ metadata }) => metadata.name === "pepr-policy-api-path").data;
   expect(atob(data.value)).toMatch(/^[0-9a-f]{64}$/);
   for (const secret of [atob(data.value), atob(theirs.value), theirs.value, "PRIVATE KEY"]) {
-    expect(log + json).not.toContain(secret);
+    expect(log + synthesized).not.toContain(secret);
   }
 
   await live.cluster.request("POST", "/api/v1/namespaces/shop/configmaps", {
@@ -145,6 +146,29 @@ test("no request fails while the certificate, the CA and the code change", async
   expect(await forbidden(cluster)).toContain("belongs in a vault");
   expect((await cluster.get(SECRETS)).items).toHaveLength(3);
   expect(pods.errors).toEqual([]);
+});
+
+test("rotate renews the certificate, and does not take a new API path along", async () => {
+  const { workspace, config } = live.project;
+  const rotate = () => json(workspace, "rotate lab-webhooks policy --apply --yes");
+  workspace.write(config({ ...settings, apiPathVersion: 2 }));
+  expect(await rotate()).toMatchObject({
+    fileWritten: false,
+    error: expect.stringMatching(/not the rotation[^]*ApiPathSeed/),
+  });
+
+  workspace.write(config(settings));
+  expect(await rotate()).toMatchObject({ exitCode: 0, rotated: [{ to: 3 }] });
+  expect(await (await synth({ certificateVersion: 3 })).changes()).toEqual([]);
+  expect([await faults(workspace), await forbidden(live.cluster)]).toEqual([
+    {},
+    expect.stringContaining("belongs in a vault"),
+  ]);
+
+  const without = config(settings);
+  without.clusters.lab.webhooks = {};
+  workspace.write(without);
+  expect(await statuses(workspace)).toEqual(["pepr-policy removed"]);
 });
 
 test("destroy leaves the cluster accepting writes", async () => {

@@ -12,13 +12,14 @@ export class TokenHolder {
   /** The file's own way to the cluster, such as a tunnel, goes before the entry's. */
   constructor(
     private readonly entry: VaultEntry,
-    route?: Pick<KubeconfigRef, "server" | "caData" | "tlsServerName">,
+    route?: KubeconfigRef,
   ) {
     const server = route?.server ?? entry.server ?? "";
     const ca = Buffer.from(route?.caData ?? entry.ca_data ?? "", "base64").toString();
-    const key = `${server} ${ca}`;
-    this.api =
-      connections.get(key) ?? new JsonApi(server, { ca, servername: route?.tlsServerName });
+    const tls = { ca, servername: route?.tlsServerName, rejectUnauthorized: !route?.insecure };
+    const options = { tls, proxyUrl: route?.proxyUrl };
+    const key = JSON.stringify([server, options]);
+    this.api = connections.get(key) ?? new JsonApi(server, options);
     connections.set(key, this.api);
   }
 

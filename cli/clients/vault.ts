@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { JsonApi } from "./json-api";
-import type { Reply, TlsOptions } from "./json-api";
+import type { ApiOptions, Reply, TlsOptions } from "./json-api";
 
 /** What a holder finds in Vault. A hand edit may have left anything. */
 export type VaultEntry = Partial<
@@ -32,6 +32,8 @@ function tlsOptions(env: NodeJS.ProcessEnv): TlsOptions {
 /** A KV version 2 mount, reached with the environment that Vault's own clients read. */
 export class VaultClient {
   readonly api: JsonApi;
+  private readonly options: ApiOptions;
+  private active?: JsonApi;
 
   constructor(settings: VaultSettings, env: NodeJS.ProcessEnv = process.env) {
     const address = settings.address ?? env.VAULT_ADDR;
@@ -40,10 +42,12 @@ export class VaultClient {
     const token = env.VAULT_TOKEN ?? (existsSync(tokenFile) && readFileSync(tokenFile, "utf8"));
     if (!token) throw new Error("there is no Vault token; set VAULT_TOKEN, or run vault login");
     const namespace = settings.namespace ?? env.VAULT_NAMESPACE;
-    this.api = new JsonApi(address, tlsOptions(env), {
+    const headers = {
       "x-vault-token": token.trim(),
       ...(namespace && { "x-vault-namespace": namespace }),
-    });
+    };
+    this.options = { tls: tlsOptions(env), headers };
+    this.api = new JsonApi(address, this.options);
   }
 
   /** The entry's newest version, or nothing when it is missing or deleted. */
@@ -60,9 +64,20 @@ export class VaultClient {
   private async call<T>(method: string, section: string, path: string): Promise<Reply<T>> {
     // A mount may hold slashes, but the path below it always has four segments.
     const url = `/v1/${path.replace(/(\/[^/]+){4}$/, `/${section}$&`)}`;
-    const reply = await this.api.request<T>(method, encodeURI(url));
+    const first = await this.api.request<T>(method, encodeURI(url));
+    const reply = first.location ? await this.follow<T>(method, first.location) : first;
     if (reply.status < 300 || reply.status === 404) return reply;
     const remedy = reply.status === 403 ? "check the token's policy" : "check that it is unsealed";
     throw new Error(`Vault answered ${reply.status} for ${path}; ${remedy}`);
+  }
+
+  /** A standby that does not forward names the active node. Vault's own clients also go one hop. */
+  private follow<T>(method: string, location: string): Promise<Reply<T>> {
+    const { origin, pathname } = new URL(location, this.api.url);
+    if (this.api.url.startsWith("https:") && !origin.startsWith("https:")) {
+      throw new Error(`Vault redirects to ${origin}, which would send the token unencrypted`);
+    }
+    if (this.active?.url !== origin) this.active = new JsonApi(origin, this.options);
+    return this.active.request<T>(method, pathname);
   }
 }

@@ -5,10 +5,12 @@ export async function waitFor<T>(
   what: string,
   probe: () => T | Promise<T>,
   seconds = 60,
+  signal?: AbortSignal,
 ): Promise<NonNullable<T>> {
   const deadline = Date.now() + seconds * 1000;
   let reason = "";
   do {
+    signal?.throwIfAborted();
     try {
       const answer = await probe();
       if (answer) return answer;

@@ -79,7 +79,7 @@ export class LocalServer {
   async serves(): Promise<boolean> {
     const host = this.listening.host.replace("0.0.0.0", "127.0.0.1");
     const url = `https://${host.includes(":") ? `[${host}]` : host}:${this.listening.port}`;
-    const api = new JsonApi(url, { rejectUnauthorized: false });
+    const api = new JsonApi(url, { tls: { rejectUnauthorized: false } });
     const answers = async (): Promise<boolean> =>
       (await api.request("GET", "/healthz")).status === 200 || this.entry.pepr === undefined;
     await waitFor(`a server at ${url}`, () => this.hasEnded || answers());

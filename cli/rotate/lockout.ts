@@ -20,9 +20,9 @@ export function accountsToLockOut(ref: StackRef, raises: Raise[], state: State):
 }
 
 /** A fixed wait: one refusal says nothing of another API server, or of a token that the thief minted. */
-export async function outwaitTokenCache(): Promise<void> {
+export async function outwaitTokenCache(signal: AbortSignal): Promise<void> {
   note(`Revoked what could read tokens. New ones follow in ${TOKEN_CACHE_SECONDS} s…`);
-  await sleep(TOKEN_CACHE_SECONDS * 1000);
+  await sleep(TOKEN_CACHE_SECONDS * 1000, undefined, { signal });
 }
 
 /** Terraform would lose its own access halfway, with the account deleted and no token delivered. */

@@ -1,8 +1,8 @@
 import type { PlannedChange } from "../terraform/plan-text";
 import type { StackRun } from "../terraform/stack-run";
 
-/** Whatever happens to these is the rotation. */
-const REMADE = /^(terraform_data|tls_|vault_|aws_acm_)/;
+/** Whatever happens to these is the rotation. A Pepr module's API path has a version of its own. */
+const REMADE = /^(terraform_data|tls_|vault_|aws_acm_)(?!.*_ApiPath(Anchor|Seed)_)/;
 /** And to these, where they are a user's. */
 const REMADE_FOR_USERS = /^kubernetes_(service_account|secret|config_map)_v1$/;
 /** Only their subjects can change in place, as when overlapping accounts take turns. */
@@ -39,7 +39,7 @@ export async function foreignChanges(
 ): Promise<PlannedChange[]> {
   const doubtful = changes.filter(({ resource, type, action }) => {
     const forUsers = REMADE_FOR_USERS.test(type) || (BINDING.test(type) && action === "update");
-    return !own.has(resource) || !(REMADE.test(type) || (ofUsers && forUsers));
+    return !own.has(resource) || !(REMADE.test(resource) || (ofUsers && forUsers));
   });
   if (ofUsers || doubtful.length === 0) return doubtful;
 

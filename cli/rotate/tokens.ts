@@ -53,17 +53,18 @@ export class TokenWatch {
   }
 
   /** Resolves to how many old tokens were seen refused. */
-  async oldRefused(): Promise<number> {
+  async oldRefused(interrupt: AbortSignal): Promise<number> {
     const refused = (entry: VaultEntry): Promise<unknown> =>
       waitFor(
         "an old token to be refused",
         () => this.holderOf(entry).isRefused(),
         PATIENCE_SECONDS,
+        interrupt,
       );
     return (await pMap(this.doomed, refused, CONCURRENCY)).length;
   }
 
-  async newAccepted(): Promise<void> {
+  async newAccepted(interrupt: AbortSignal): Promise<void> {
     const accepted = async ({ item }: Raise): Promise<void> => {
       const entry = await this.read(item.name);
       if (!entry) throw new Error(`Vault has no entry for ${item.name}`);
@@ -71,6 +72,7 @@ export class TokenWatch {
         `${item.name}'s new token`,
         () => this.holderOf(entry).isAccepted(),
         PATIENCE_SECONDS,
+        interrupt,
       );
     };
     await pMap(this.raises, accepted, CONCURRENCY);

@@ -92,9 +92,15 @@ export function accessChecks(project: Project, ref: ClusterStackRef): Check[] {
     type Review = { status?: { userInfo?: { username: string } } };
     const { status, body } = await client.request<Review>("POST", WHO_AM_I, {});
     if (status === 401) throw new Fault("has a token that the cluster refuses", repair);
-    const actual = body.status?.userInfo?.username;
+    const actual = body.status?.userInfo?.username ?? "nobody";
     const expected = subjectOf(home, generationsOf(holder)[0].accountName);
-    if (actual !== expected) throw new Fault(`signs in as ${actual}, not ${expected}`, repair);
+    if (actual !== expected) {
+      // A deploy from a stale checkout would take the account back to an older version.
+      const [, stem, version] = /^(.+)-v(\d+)$/.exec(actual) ?? [];
+      const newer = stem === subjectOf(home, holder.username) && Number(version) > holder.version;
+      const remedy = newer ? "pull: the file is behind what is deployed" : repair;
+      throw new Fault(`signs in as ${actual}, not ${expected}`, remedy);
+    }
     checkLife(entry, holder, deploy, repair);
     await checkRights(client, holder, home, deploy);
   };

@@ -44,7 +44,9 @@ export function peprRuntime(sandbox: Sandbox, cluster: Kubernetes, nodeModules: 
     const text = (path: string): string => files.get(path)?.toString() ?? "";
     const [cert, key] = [text("/etc/certs/tls.crt"), text("/etc/certs/tls.key")];
     const port = await freePort();
-    const probe = new JsonApi(`https://${LOOPBACK}:${port}`, { rejectUnauthorized: false });
+    const probe = new JsonApi(`https://${LOOPBACK}:${port}`, {
+      tls: { rejectUnauthorized: false },
+    });
     const server = {
       command: [process.execPath, "--require", preload, ...peprArguments(module)],
       env: {

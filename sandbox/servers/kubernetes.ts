@@ -71,7 +71,7 @@ export class Kubernetes {
 
   /** Calls the API as the administrator, or with the given token. */
   request<T>(method: string, path: string, body?: unknown, token?: string): Promise<Reply<T>> {
-    this.api ??= new JsonApi(this.server, { ca: readFileSync(this.caFile) });
+    this.api ??= new JsonApi(this.server, { tls: { ca: readFileSync(this.caFile) } });
     const headers = {
       authorization: `Bearer ${token ?? this.adminToken}`,
       ...(method === "PATCH" && { "content-type": "application/merge-patch+json" }),

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
-import { anyText, text } from "../../lib/core/rules";
+import { anyText, flag, text } from "../../lib/core/rules";
 import { suggest } from "../../lib/core/validation";
 import { claimsOf } from "../../lib/kubernetes/token-claims";
 import { messageOf } from "./errors";
@@ -17,6 +17,8 @@ export interface KubeconfigRef {
   readonly server: string;
   readonly tlsServerName?: string;
   readonly caData?: string;
+  readonly insecure?: boolean;
+  readonly proxyUrl?: string;
   /** Whom it signs in as, where that is a ServiceAccount's token. */
   readonly subject?: string;
 }
@@ -39,6 +41,8 @@ const kubeconfigFile = z.object({
       cluster: z.object({
         server: anyText,
         "tls-server-name": anyText.optional(),
+        "insecure-skip-tls-verify": flag.optional(),
+        "proxy-url": anyText.optional(),
         "certificate-authority": anyText.optional(),
         "certificate-authority-data": anyText.optional(),
       }),
@@ -78,6 +82,8 @@ function findContext(
     server: cluster.server,
     tlsServerName: cluster["tls-server-name"],
     caData,
+    insecure: cluster["insecure-skip-tls-verify"],
+    proxyUrl: cluster["proxy-url"],
     subject: claimsOf(file.users.find(({ name }) => name === entry.context.user)?.user.token).sub,
   };
 }
