@@ -30,10 +30,11 @@ export function vaultPathsIn(state: State, among?: string[]): string[] {
   ];
 }
 
-/** The entry as Terraform last wrote it. That of an expiring token is in no state. */
-export function entryIn(state: State, among: string[]): VaultEntry | undefined {
-  const [entry] = state.instances<{ data_json: string }>("vault_generic_secret", among);
-  return entry && (JSON.parse(entry.attributes.data_json) as VaultEntry);
+/** The entries as Terraform last tried to write them. That of an expiring token is in no state. */
+export function entriesIn(state: State, among: string[]): VaultEntry[] {
+  return state
+    .instances<{ data_json: string }>("vault_generic_secret", among)
+    .map(({ attributes }) => JSON.parse(attributes.data_json) as VaultEntry);
 }
 
 export function tokensIn(state: State, among: string[]): string[] {

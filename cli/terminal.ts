@@ -41,17 +41,17 @@ export async function confirm(question: string, yes?: boolean): Promise<void> {
   }
 }
 
-/** Turns Ctrl-C into a signal for the work, which can then end in order and say where things stand. */
+/** Turns Ctrl-C or SIGTERM into a signal for the work, which can then end in order and say where things stand. */
 export async function interruptible<T>(work: (interrupt: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const abort = (): void => controller.abort(new Error("Interrupted."));
-  process.on("SIGINT", abort);
+  process.on("SIGINT", abort).on("SIGTERM", abort);
   try {
     return await work(controller.signal);
   } catch (error) {
     throw (error as Error).name === "AbortError" ? controller.signal.reason : error;
   } finally {
-    process.off("SIGINT", abort);
+    process.off("SIGINT", abort).off("SIGTERM", abort);
   }
 }
 

@@ -93,6 +93,23 @@ test("remove takes a section out of the file", async () => {
   expect(read()).toBe(example.replace(/ {4}loadBalancerController:[^]*?leak\n/, ""));
 });
 
+test.each(["", '{"resources": [{"token": hush'])(
+  "a state that was cut short to %j is not taken for undeployed",
+  async (text) => {
+    const { dir, run, read } = project();
+    await run("synth");
+    const state = ".keyturn/state/shop-access.tfstate";
+    writeFileSync(join(dir, state), text);
+    writeFileSync(join(dir, `${state}.backup`), "{}");
+    const lines = ["status", "rotate shop-access alice --apply", "remove shop-access --yes"];
+    for (const { exitCode, stderr } of await Promise.all(lines.map(run))) {
+      expect([exitCode, stderr]).toEqual([1, expect.stringContaining(`copy ${state}.backup`)]);
+      expect(stderr).not.toContain("hush");
+    }
+    expect(read()).toBe(example);
+  },
+);
+
 test("migrate keeps the record where the local state is missing", async () => {
   const { run, read, write } = project();
   await run("synth");

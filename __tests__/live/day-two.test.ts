@@ -119,6 +119,39 @@ test.concurrent("a rotation mends what it remakes, and keeps the state before it
   ]);
 });
 
+test.concurrent(
+  "after a killed Terraform, the command that rotate prints finishes the job",
+  async () => {
+    const project = accessProject(live, "killed");
+    const { workspace, terraform } = project;
+    await project.deploy({ users: { alice: editor() } });
+    const account = (await terraform.run(["state", "list"])).match(
+      /kubernetes_service_account.*/,
+    )[0];
+    await terraform.run(["state", "rm", account]);
+
+    const { next } = await json(workspace, "rotate lab-access alice --resume --yes");
+    const [kubectl, again] = next.split(" && ");
+    const env = { KUBECONFIG: live.cluster.kubeconfig };
+    await workspace.exec("kubectl", kubectl.split(" ").slice(1), { env });
+    expect((await json(workspace, `${again.replace("keyturn ", "")} --yes`)).exitCode).toBe(0);
+    expect([await faults(workspace), await terraform.changes()]).toEqual([{}, []]);
+  },
+);
+
+test.concurrent("the end of an overlap reads the binding that it must change", async () => {
+  const project = accessProject(live, "ended");
+  await project.deploy({ users: { ci: editor({ rotation: "overlap", version: 2 }) } });
+  const subjects = [{ kind: "ServiceAccount", name: "ci-v2", namespace: "ended-access" }];
+  await live.cluster.request("PATCH", `${RBAC}/namespaces/default/rolebindings/ended-access:ci`, {
+    subjects,
+  });
+  project.workspace.write(project.config({ users: { ci: editor({ version: 2 }) } }));
+  expect((await json(project.workspace, "rotate lab-access ci --apply --yes")).exitCode).toBe(0);
+  await project.workingToken("ci");
+  expect(await project.terraform.changes()).toEqual([]);
+});
+
 test.concurrent("rotate refuses to revoke the token that it signs in with", async () => {
   const project = accessProject(live, "own");
   const { workspace } = project;

@@ -95,6 +95,7 @@ test.concurrent(
       exitCode: 1,
       next: "keyturn rotate lab-access alice --resume",
     });
+    expect(await statuses(workspace)).toEqual(["alice pending"]);
     await finish(refused.next);
     await project.workingToken("alice");
     expect(await project.terraform.changes()).toEqual([]);
@@ -142,18 +143,18 @@ test.concurrent("--revoke without --apply also goes by what is deployed", async 
   expect(rotated.map(({ name, to }) => `${name} ${to}`)).toEqual(["ops 6", "alice 2"]);
 });
 
-test.concurrent("Ctrl-C, at the question or in the wait, says how to finish", async () => {
+test.concurrent("a signal, at the question or in the wait, says how to finish", async () => {
   const project = accessProject(live, "stopped");
   const { workspace } = project;
   await project.deploy({ admin: {} });
   const [file, old] = [workspace.read(), await project.workingToken("admin")];
-  const interruptAt = async (words, flags) => {
+  const interruptAt = async (words, flags, signal = "SIGINT") => {
     const args = ["rotate", "lab-access", "admin", "--revoke", "--apply", ...flags];
     const child = workspace.keyturn(args, { reject: false, detached: true });
     // As a terminal does it: to keyturn and its Terraform alike.
     child.stderr.on(
       "data",
-      (text) => `${text}`.includes(words) && process.kill(-child.pid, "SIGINT"),
+      (text) => `${text}`.includes(words) && process.kill(-child.pid, signal),
     );
     const { exitCode, all } = await child;
     expect([exitCode, readdirSync(join(workspace.dir, ".keyturn", "run"))]).toEqual([1, []]);
@@ -163,7 +164,7 @@ test.concurrent("Ctrl-C, at the question or in the wait, says how to finish", as
   expect(await interruptAt("[y/N]", [])).toContain("Nothing was changed");
   expect([workspace.read(), await project.workingToken("admin")]).toEqual([file, old]);
 
-  const said = await interruptAt("New ones follow", ["--yes"]);
+  const said = await interruptAt("New ones follow", ["--yes"], "SIGTERM");
   expect(said).toContain("Interrupted.");
   await expectRefused(live.cluster, old);
   expect(await statuses(workspace)).toEqual(["admin pending"]);
@@ -171,3 +172,30 @@ test.concurrent("Ctrl-C, at the question or in the wait, says how to finish", as
   expect((await json(workspace, `${next} --yes`)).exitCode).toBe(0);
   expect([await faults(workspace), await project.terraform.changes()]).toEqual([{}, []]);
 });
+
+test.concurrent(
+  "--revoke kills who has left the file, and passes over who is new in it",
+  async () => {
+    const vault = await Vault.start(live.sandbox.processes);
+    const project = accessProject({ ...live, vault }, "churn", { env: vault.env });
+    const { workspace } = project;
+    const ops = { clusterRole: "edit", clusterWide: true };
+    const audit = editor({ expiresAfter: "1d" });
+    await project.deploy({ users: { ops, audit, gone: ops, "gone-too": audit } });
+    const held = await Promise.all(["ops", "audit", "gone", "gone-too"].map(project.workingToken));
+    await live.cluster.request("PATCH", project.home, { metadata: { labels: { team: "a" } } });
+    workspace.write(project.config({ users: { ops, audit, new: editor() } }));
+
+    const { next } = await vault.whileSealed(async () => {
+      const unseen = await json(workspace, "rotate lab-access audit --revoke --apply --yes");
+      expect(unseen).toMatchObject({ exitCode: 1, revoked: true, oldTokensRefused: 0 });
+      return json(workspace, "rotate lab-access ops --revoke --apply --yes");
+    });
+    await Promise.all(held.map((token) => expectRefused(live.cluster, token)));
+    const { exitCode, rotated } = await json(workspace, `${next.replace("keyturn ", "")} --yes`);
+    expect([exitCode, rotated.map(({ name }) => name)]).toEqual([0, ["ops", "audit"]]);
+    expect(Object.keys(await faults(workspace))).toEqual(["new"]);
+    await applyAndSettle(project.terraform);
+    expect((await live.cluster.get(project.home)).metadata.labels.team).toBe("a");
+  },
+);

@@ -12,6 +12,7 @@ import { withVersions } from "../../stacks/edit/edits";
 import { refuseMovedState } from "../../stacks/record/update";
 import { stateLocation } from "../../stacks/state/location";
 import { ConfigEdit, refreshOutput, selectStack } from "../config-file";
+import { itemsOf } from "../inventory";
 import { locked } from "../locks";
 import { Rotation } from "../rotate/apply";
 import { subjectsOf } from "../rotate/as-deployed";
@@ -24,7 +25,7 @@ import {
 } from "../rotate/outcome";
 import type { Outcome } from "../rotate/outcome";
 import { raiseOf, raisesToApply, undeployedError } from "../rotate/raises";
-import { namedItems, withinReach } from "../rotate/selection";
+import { namedItems, takesEveryToken } from "../rotate/selection";
 import type { RotateOptions } from "../rotate/selection";
 import { Declined, note, printJson } from "../terminal";
 import { readState, State } from "../terraform/state";
@@ -54,7 +55,8 @@ async function raise(names: string[], options: RotateOptions, outcome: Outcome):
   const ref = selectStack(project, outcome.stack);
   const named = namedItems(project, ref, names, options);
   const state = await stateFor(project, ref, options);
-  const items = options.revoke ? withinReach(project, ref, named, state) : named;
+  const everyToken = takesEveryToken(ref, named, state, options);
+  const items = everyToken ? itemsOf(project, ref) : named;
   const subjects = subjectsOf(project, ref, items, state);
 
   const applies = options.apply || options.resume;
@@ -62,7 +64,12 @@ async function raise(names: string[], options: RotateOptions, outcome: Outcome):
     ? raisesToApply(ref, subjects, options)
     : subjects.map((subject) => raiseOf(subject, options));
   const edit = new ConfigEdit(file, (text) => withVersions(text, versionChanges(outcome.raises)));
-  if (applies) return new Rotation(edit, state, options, outcome).run();
+  if (applies) {
+    const departed = everyToken
+      ? state.addressesExcept(subjects.flatMap(({ addresses }) => addresses))
+      : [];
+    return new Rotation(edit, { state, departed, options }, outcome).run();
+  }
   await edit.write();
   outcome.fileWritten = true;
   await refreshOutput();

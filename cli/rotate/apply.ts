@@ -1,16 +1,16 @@
+import { accessNamespace } from "../../lib/access/layout";
 import { deployCommand } from "../../stacks/catalog";
+import { messageOf } from "../../stacks/config/errors";
 import { refreshOutput, selectStack } from "../config-file";
 import type { ConfigEdit } from "../config-file";
 import { confirm, interruptible, note } from "../terminal";
 import { describeChanges } from "../terraform/plan-text";
 import { StackRun } from "../terraform/stack-run";
-import type { State } from "../terraform/state";
+import type { Job } from "./job";
 import { refuseOwnLockout } from "./lockout";
 import type { Outcome } from "./outcome";
 import { describeRaises } from "./outcome";
 import { PendingEdits, RotationPlan } from "./plan";
-import type { Job } from "./plan";
-import type { RotateOptions } from "./selection";
 import { TokenWatch } from "./tokens";
 import { variantFor } from "./variant";
 
@@ -21,21 +21,20 @@ export class Rotation {
 
   constructor(
     private readonly edit: ConfigEdit,
-    state: State,
-    options: RotateOptions,
+    found: Pick<Job, "state" | "departed" | "options">,
     private readonly outcome: Outcome,
   ) {
     const [{ project }, { raises }] = [edit, outcome];
     const ref = selectStack(project, outcome.stack);
-    this.job = { project, ref, state, raises, options };
+    this.job = { ...found, project, ref, raises };
     if (ref.kind === "access") this.watch = new TokenWatch(project, ref, raises);
   }
 
   async run(): Promise<void> {
-    const { project, ref, state, raises } = this.job;
+    const { project, ref, raises } = this.job;
     const items = raises.map(({ item }) => item);
-    refuseOwnLockout(ref, raises, state);
-    await this.watch?.before(state);
+    refuseOwnLockout(this.job);
+    await this.watch?.before(this.job);
     await StackRun.with(
       project,
       (app) => variantFor(app, project, ref, items),
@@ -45,9 +44,23 @@ export class Rotation {
         await interruptible((interrupt) => this.applyAndProve(plan, interrupt));
       },
     ).catch((error: unknown) => {
-      if (error instanceof PendingEdits) this.outcome.deployFirst = deployCommand(ref);
+      this.noteRemedy(error);
       throw error;
     });
+  }
+
+  /** For the failures that trying again would not mend. */
+  private noteRemedy(error: unknown): void {
+    const { project, ref } = this.job;
+    const home = accessNamespace(project.settings.name);
+    if (error instanceof PendingEdits || messageOf(error).includes(`"${home}" not found`)) {
+      this.outcome.deployFirst = deployCommand(ref);
+    }
+    // Terraform was killed between making an account and recording it.
+    const strays = [...messageOf(error).matchAll(/serviceaccounts "([\w.-]+)" already exists/g)];
+    if (strays.length === 0) return;
+    const names = strays.map(([, name]) => name).join(" ");
+    this.outcome.deleteFirst = `kubectl delete serviceaccount -n ${home} ${names}`;
   }
 
   private async ask(plan: RotationPlan): Promise<void> {
@@ -72,6 +85,7 @@ export class Rotation {
       outcome.oldTokensRefused = await watch.oldRefused(interrupt).catch((error: unknown) => {
         throw failure ?? error;
       });
+      outcome.revoked = outcome.oldTokensRefused > 0 || this.job.options.revoke;
     }
     if (failure) throw failure;
     await watch?.newAccepted(interrupt);

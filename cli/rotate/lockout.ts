@@ -1,22 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { subjectOf } from "../../lib/kubernetes/token-claims";
-import type { StackRef } from "../../stacks/catalog";
 import { InputError } from "../../stacks/config/errors";
 import { accountsIn } from "../deployed";
 import { note } from "../terminal";
-import type { State } from "../terraform/state";
+import type { Job } from "./job";
 import { oldStillWorks } from "./raises";
-import type { Raise } from "./raises";
 import { reachesTokens } from "./selection";
 
 /** The API server remembers a success for 10 s, and takes a moment to see that an account is gone. */
 const TOKEN_CACHE_SECONDS = 11;
 
 /** The accounts whose tokens must be dead before any new one exists, or their thief would read that too. */
-export function accountsToLockOut(ref: StackRef, raises: Raise[], state: State): string[] {
-  return raises
-    .filter(({ item }) => reachesTokens(ref, item, state))
-    .flatMap(({ addresses }) => accountsIn(state, addresses).map(({ address }) => address));
+export function accountsToLockOut({ ref, raises, departed, state, options }: Job): string[] {
+  const wide = raises.filter(({ item }) => options.revoke && reachesTokens(ref, item, state));
+  const among = [...wide.flatMap(({ addresses }) => addresses), ...departed];
+  return accountsIn(state, among).map(({ address }) => address);
 }
 
 /** A fixed wait: one refusal says nothing of another API server, or of a token that the thief minted. */
@@ -26,7 +24,7 @@ export async function outwaitTokenCache(signal: AbortSignal): Promise<void> {
 }
 
 /** Terraform would lose its own access halfway, with the account deleted and no token delivered. */
-export function refuseOwnLockout(ref: StackRef, raises: Raise[], state: State): void {
+export function refuseOwnLockout({ ref, raises, state }: Job): void {
   const kubeconfig = ref.kind === "access" ? ref.cluster.kubeconfig : undefined;
   const moved = raises.filter(({ to, deployed }) => to !== deployed);
   const own = moved.find((raise) =>

@@ -11,6 +11,10 @@ export interface Outcome {
   applied: boolean;
   /** The command for the pending changes that stood in the way, if any did. */
   deployFirst?: string;
+  /** The command for an account that stood in the way, if one did. */
+  deleteFirst?: string;
+  /** The old tokens are dead, even where Vault could not say what they were. */
+  revoked?: boolean;
   /** How many old tokens were seen to be refused. */
   oldTokensRefused?: number;
 }
@@ -38,7 +42,7 @@ export function nextCommand(
   names: string[],
   options: RotateOptions,
 ): string | undefined {
-  const { stack, applied, deployFirst: deploy, fileWritten } = outcome;
+  const { stack, applied, deployFirst: deploy, deleteFirst, fileWritten } = outcome;
   if (applied) return undefined;
   if (deploy && fileWritten) return deploy;
   const flags = (["all", "ca", "revoke"] as const)
@@ -46,7 +50,7 @@ export function nextCommand(
     .map((flag) => `--${flag}`);
   const again = ["keyturn rotate", stack, ...names, ...flags];
   const command = [...again, fileWritten || options.resume ? "--resume" : "--apply"].join(" ");
-  return deploy ? `${deploy} && ${command}` : command;
+  return [deleteFirst, deploy, command].filter(Boolean).join(" && ");
 }
 
 export function whereThingsStand(outcome: Outcome, file: string): string {
@@ -58,12 +62,12 @@ export function whereThingsStand(outcome: Outcome, file: string): string {
     const tokens = oldTokensRefused === undefined ? "" : `${proof}The new ones in Vault sign in. `;
     return `Applied. ${tokens}${remember}`;
   }
-  return !oldTokensRefused
+  return !outcome.revoked
     ? `${file} has the new versions, which are not fully deployed yet. ${remember}`
     : `The old tokens are revoked. Delivery of the new ones is pending. ${remember}`;
 }
 
-export function outcomeJson({ raises, deployFirst, ...rest }: Outcome): object {
+export function outcomeJson({ raises, deployFirst, deleteFirst, ...rest }: Outcome): object {
   const rotated = raises.map((raise) => ({
     name: raise.item.name,
     kind: raise.item.kind,

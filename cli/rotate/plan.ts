@@ -1,30 +1,18 @@
 import { unique } from "../../lib/core/names";
-import type { StackRef } from "../../stacks/catalog";
-import type { Project } from "../../stacks/config/project";
 import type { KeyturnStack } from "../../stacks/keyturn-stack";
+import { accountsIn } from "../deployed";
 import { addressesOf } from "../inventory";
 import { describeChanges } from "../terraform/plan-text";
 import type { PlannedChange } from "../terraform/plan-text";
 import type { StackRun } from "../terraform/stack-run";
-import type { State } from "../terraform/state";
 import { hiddenEdit } from "./as-deployed";
+import type { Job } from "./job";
 import { accountsToLockOut, outwaitTokenCache } from "./lockout";
 import { foreignChanges } from "./own-changes";
 import type { Raise } from "./raises";
-import type { RotateOptions } from "./selection";
 
-/** What lies in one of a user's two account slots. */
-const ACCOUNT_PART = /_user-[^_]+_[AB]_/;
-
-/** What one `keyturn rotate --apply` is to do. */
-export interface Job {
-  /** With the new versions. */
-  readonly project: Project;
-  readonly ref: StackRef;
-  readonly state: State;
-  readonly raises: Raise[];
-  readonly options: RotateOptions;
-}
+/** A user's accounts, with their anchors and Secrets: all that can change without Vault. */
+const ACCOUNT_PART = /^(terraform_data|kubernetes_(service_account|secret)_v1)\.access_user-/;
 
 /** Other edits stand in the rotation's way, and only a deploy clears them. */
 export class PendingEdits extends Error {
@@ -37,11 +25,12 @@ export class PendingEdits extends Error {
  * A plain token's account, Secret and entry are remade whatever they hold by now, so reading them
  * first would only make Terraform compare every resource of the state for drift.
  */
-function remakesAllItTouches({ raises, options }: Job): boolean {
-  const plain = raises.every(
-    ({ item: { holder } }) => holder?.rotation === "revoke" && !holder.expiresAfter,
-  );
-  return plain && !options.revoke && !options.resume;
+function remakesAllItTouches({ raises, state, options }: Job): boolean {
+  const isPlain = ({ item: { holder }, addresses }: Raise): boolean =>
+    holder?.rotation === "revoke" &&
+    !holder.expiresAfter &&
+    accountsIn(state, addresses)[0]?.name === holder.username;
+  return !options.revoke && !options.resume && raises.every(isPlain);
 }
 
 /** Terraform's part of a rotation: the raised resources, and nothing else. */
@@ -55,9 +44,10 @@ export class RotationPlan {
     private readonly run: StackRun,
     stack: KeyturnStack,
   ) {
-    this.own = unique(
-      job.raises.flatMap(({ item, addresses }) => [...addressesOf(stack, item), ...addresses]),
-    );
+    this.own = unique([
+      ...job.raises.flatMap(({ item, addresses }) => [...addressesOf(stack, item), ...addresses]),
+      ...job.departed.filter((address) => ACCOUNT_PART.test(address)),
+    ]);
   }
 
   /** Returns what would change. `vaultFault` says that nothing can be delivered now. */
@@ -79,8 +69,7 @@ export class RotationPlan {
 
   /** Applies it: after a leak, in two steps where one would hand the thief the new tokens. */
   async apply(interrupt: AbortSignal): Promise<void> {
-    const { ref, raises, state, options } = this.job;
-    const first = options.revoke ? accountsToLockOut(ref, raises, state) : [];
+    const first = accountsToLockOut(this.job);
     if (first.length > 0) {
       await this.plan(first);
       await this.run.apply();

@@ -40,7 +40,10 @@ export function undeployedError(name: string, ref: StackRef): InputError {
 /** The raises that can be applied now. After a leak, what was never deployed is passed over. */
 export function raisesToApply(ref: StackRef, subjects: Subject[], options: RotateOptions): Raise[] {
   const { revoke, resume } = options;
-  const ready = subjects.filter(({ deployed }) => resume || deployed !== undefined);
+  // An apply that failed halfway may have left no account, and so no version.
+  const ready = subjects.filter(
+    ({ deployed, addresses }) => deployed !== undefined || (resume && addresses.length > 0),
+  );
   const missing = subjects.find((subject) => !ready.includes(subject));
   if (missing && (ready.length === 0 || !revoke)) throw undeployedError(missing.item.name, ref);
 

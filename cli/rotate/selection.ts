@@ -53,7 +53,13 @@ export function reachesTokens(ref: StackRef, { holder }: Item, state: State): bo
   return rights.some((each) => mayReachTokens(each, privileged));
 }
 
-/** The leaked items, and all that their thief could have reached. */
-export function withinReach(project: Project, ref: StackRef, leaked: Item[], state: State): Item[] {
-  return leaked.some((item) => reachesTokens(ref, item, state)) ? itemsOf(project, ref) : leaked;
+/** Whether all tokens count as leaked: by `--all`, or since the thief of a named one could reach them. */
+export function takesEveryToken(
+  ref: StackRef,
+  named: Item[],
+  state: State,
+  { revoke, all }: RotateOptions,
+): boolean {
+  if (!revoke || ref.kind !== "access") return false;
+  return Boolean(all) || named.some((item) => reachesTokens(ref, item, state));
 }

@@ -7,9 +7,9 @@ import { TokenHolder } from "../clients/cluster";
 import { VaultClient } from "../clients/vault";
 import type { VaultEntry } from "../clients/vault";
 import { waitFor } from "../clients/wait";
-import { entryIn, tokensIn } from "../deployed";
+import { entriesIn, tokensIn } from "../deployed";
 import { vaultPathOf } from "../inventory";
-import type { State } from "../terraform/state";
+import type { Job } from "./job";
 import { oldStillWorks } from "./raises";
 import type { Raise } from "./raises";
 
@@ -32,7 +32,8 @@ export class TokenWatch {
     private readonly raises: Raise[],
   ) {}
 
-  async before(state: State): Promise<void> {
+  async before({ state, departed }: Job): Promise<void> {
+    this.doomed.push(...entriesIn(state, departed));
     const remember = async (raise: Raise): Promise<void> => {
       const { item, addresses: own, from, to } = raise;
       const delivered = this.vaultFault
@@ -41,7 +42,7 @@ export class TokenWatch {
             this.vaultFault = messageOf(error);
           });
       // The state's first: an entry in Vault may have been edited.
-      const entry = entryIn(state, own) ?? delivered;
+      const entry = entriesIn(state, own)[0] ?? delivered;
       if (!entry?.server) this.knowsEveryToken = false;
       if (!entry?.server || to === from) return;
       const spared = oldStillWorks(raise) ? entry.token : undefined;

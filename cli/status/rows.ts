@@ -5,15 +5,15 @@ import { messageOf } from "../../stacks/config/errors";
 import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
 import { describeCertificate } from "../clients/aws";
-import { VaultClient } from "../clients/vault";
-import { awaitsDelivery, deployedOf, entryIn, vaultPathsIn } from "../deployed";
+import { awaitsDelivery, deployedOf, entriesIn } from "../deployed";
 import type { Deployed } from "../deployed";
 import { addressesOf, itemsOf, vaultPathOf } from "../inventory";
 import type { Item } from "../inventory";
-import { once } from "../once";
 import { inMemory } from "../terraform/in-memory";
 import { readState } from "../terraform/state";
 import type { State } from "../terraform/state";
+import { leftovers } from "./leftovers";
+import { VaultReader } from "./vault-reader";
 
 export interface Row extends Omit<Deployed, "version"> {
   readonly stack: string;
@@ -32,7 +32,7 @@ interface Source {
   readonly project: Project;
   readonly ref: StackRef;
   readonly state: State;
-  readonly vault: () => VaultClient;
+  readonly vault: VaultReader;
 }
 
 interface Entry {
@@ -41,19 +41,20 @@ interface Entry {
   readonly deployed?: Deployed;
 }
 
-/** An expiring token, and the life that the API server granted it, are only in Vault. */
+/** Asks Vault, since the state records a failed write as done, and holds no expiring token. */
 async function delivery(
   source: Source,
   { item, addresses, deployed }: Entry,
 ): Promise<Partial<Row>> {
   const { ref, state, vault } = source;
-  if (!deployed?.location) return { status: "pending" };
-  const lasting = entryIn(state, addresses);
-  const entry = lasting ?? (await vault().read(deployed.location));
+  const path = deployed?.location;
+  if (!path) return { status: "pending" };
+  const [lasting] = entriesIn(state, addresses);
+  const entry = await (lasting ? vault.readOr(path, lasting) : vault.read(path));
   const expiresAt = entry?.expires_at;
   if (!lasting && Number.isNaN(Date.parse(expiresAt ?? ""))) {
     const remedy = `run keyturn rotate ${ref.name} ${item.name} --apply`;
-    return { status: "pending", detail: `${deployed.location} is missing or edited; ${remedy}` };
+    return { status: "pending", detail: `${path} is missing or edited; ${remedy}` };
   }
   return awaitsDelivery(state, addresses, entry) ? { status: "pending", expiresAt } : { expiresAt };
 }
@@ -84,27 +85,6 @@ async function rowOf(source: Source, entry: Entry): Promise<Row> {
   return version > item.version ? { ...row, status: "stale" } : row;
 }
 
-/** What has left the file and still lives. */
-function leftovers(stack: string, state: State, known: Set<string>): Row[] {
-  const others = state.addresses.filter((address) => !known.has(address));
-  type Leaf = { dns_names: string[] | null };
-  const found = [
-    ...vaultPathsIn(state, others).map((path) => ["token", path.split("/").at(-1), path] as const),
-    ...state
-      .instances<{ arn: string; domain_name: string }>("aws_acm_certificate", others)
-      .map(({ attributes }) => ["acm", attributes.domain_name, attributes.arn] as const),
-    ...state.instances<Leaf>("tls_cert_request", others).map(({ address, attributes }) => {
-      const host = attributes.dns_names?.find((name) => name.endsWith(".svc"));
-      return ["certificate", host?.split(".")[0], host ?? address] as const;
-    }),
-  ];
-  return found.map(([kind, name, location]) => ({
-    ...{ stack, name, kind, location },
-    status: "removed",
-    detail: `the next deploy deletes ${location}`,
-  }));
-}
-
 export async function rowsOf(project: Project, ref: StackRef): Promise<Row[]> {
   const stack = ref.name;
   let state: State;
@@ -121,12 +101,17 @@ export async function rowsOf(project: Project, ref: StackRef): Promise<Row[]> {
     const [first, ...more] = deployedOf(state, item, addresses);
     return [first, ...more].map((deployed) => ({ item, addresses, deployed }));
   });
-  const vault = once(() => new VaultClient(project.settings.vault));
+  const vault = new VaultReader(project.settings.vault);
+  const others = state.addressesExcept(entries.flatMap(({ addresses }) => addresses));
+  // An entry that only changes its kind keeps its path.
+  const paths = new Set(
+    ref.kind === "access" ? entries.map(({ item }) => vaultPathOf(project, ref, item.name)) : [],
+  );
   const rows = [
     ...(await pMap(entries, (entry) => rowOf({ project, ref, state, vault }, entry), {
       concurrency: 8,
     })),
-    ...leftovers(stack, state, new Set(entries.flatMap(({ addresses }) => addresses))),
+    ...leftovers(stack, state, others).filter(({ location = "" }) => !paths.has(location)),
   ];
   return rows.length > 0 ? rows : [{ stack, status: "ok" }];
 }

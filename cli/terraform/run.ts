@@ -42,6 +42,7 @@ export function startTerraform(dir: string, args: string[], options: RunOptions)
     if ("code" in result && result.code === "ENOENT") {
       throw new Error(`${binary} is not on the PATH; install it, or set TERRAFORM_BINARY_NAME`);
     }
+    if (result.signal) throw new Error(`${binary} ${args[0]} was killed by ${result.signal}.`);
     if (result.failed) throw new Error(`${binary} ${args[0]} failed:\n${result.stderr.trim()}`);
     return result.stdout;
   });

@@ -1,5 +1,5 @@
 import { App } from "cdktf";
-import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../stacks/config/project";
 import { outputFolder, privateFolder } from "../../stacks/folders";
@@ -110,7 +110,7 @@ export class StackRun {
   async apply(): Promise<void> {
     const { stateFile, waiting } = this;
     // Made under Terraform's lock. Terraform itself would encode the whole state three times for it.
-    if (stateFile && waiting?.process.exitCode === null) {
+    if (stateFile && waiting?.process.exitCode === null && statSync(stateFile).size > 0) {
       copyFileSync(stateFile, `${stateFile}.backup`);
     }
     await this.answer("yes");

@@ -49,6 +49,11 @@ export class State {
     return [...this.byAddress.keys()];
   }
 
+  addressesExcept(known: string[]): string[] {
+    const excluded = new Set(known);
+    return this.addresses.filter((address) => !excluded.has(address));
+  }
+
   /** The instances of a type, among the given addresses or all. */
   instances<A>(type: string, among: string[] = this.addresses): Instance<A>[] {
     const addresses = among.filter((address) => address.startsWith(`${type}.`));
@@ -78,10 +83,24 @@ export function withBackend<T>(
   });
 }
 
+/** Terraform rewrites a local state in place, so a kill can cut it short, or leave it to pass for undeployed. */
+function readStateFile(path: string): State {
+  const [text, backup] = [readFileSync(path, "utf8"), `${path}.backup`];
+  try {
+    if (text !== "" || !existsSync(backup)) return new State(text);
+  } catch {
+    // The parser's message would quote the state.
+  }
+  throw new Error(
+    `${shownPath(path)} is cut short. Unless Terraform is writing it now, copy ${shownPath(backup)} over it, and deploy.`,
+  );
+}
+
 export async function readState(project: Project, location: StateLocation): Promise<State> {
   if (location.type === "local" && !existsSync(location.place)) return new State("");
-  if (location.type === "local" && !location.encrypted) {
-    return new State(readFileSync(location.place, "utf8"));
+  if (location.type === "local") {
+    const state = readStateFile(location.place);
+    if (!location.encrypted) return state;
   }
   return new State(await withBackend(project, location, (state) => state(["pull"])));
 }

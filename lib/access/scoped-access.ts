@@ -5,7 +5,7 @@ import { share } from "../core/share";
 import { parseProps } from "../core/validation";
 import { withoutStackTraces } from "../core/without-stack-traces";
 import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
-import { MANAGED_BY } from "../kubernetes/names";
+import { MANAGED_BY, SHARED_METADATA } from "../kubernetes/names";
 import { adopt } from "./adoption";
 import { Credential } from "./credential";
 import { accessNamespace, ADMIN, adoptedSecretOf, holdersOf, vaultFolder } from "./layout";
@@ -36,6 +36,7 @@ export class ScopedAccess extends Construct {
       provider: providers.kubernetes,
       dependsOn,
       metadata: { name: this.namespace, labels: MANAGED_BY },
+      lifecycle: SHARED_METADATA,
     });
     if (holders.some(adoptedSecretOf)) adopt(home, this.namespace);
     const userNamespaces = new UserNamespaces(this, "Namespaces", {

@@ -37,3 +37,6 @@ export const roleName = text(
     'is not one role name; leave out "/", "%", commas and stray spaces',
   ),
 );
+
+/** Admission policies, meshes and platforms label and annotate namespaces, and a deploy must not undo that. */
+export const SHARED_METADATA = { ignoreChanges: ["metadata[0].labels", "metadata[0].annotations"] };

@@ -3,7 +3,7 @@ import { TerraformElement, TerraformStack } from "cdktf";
 import type { ITerraformDependable, TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
 import { letGo } from "../core/top-level-block";
-import { MANAGED_BY } from "../kubernetes/names";
+import { MANAGED_BY, SHARED_METADATA } from "../kubernetes/names";
 
 /** A namespace of webhooks. It belongs to the stack, so it stays until its last webhook has gone. */
 export class SharedNamespace extends TerraformElement {
@@ -39,6 +39,7 @@ export class SharedNamespace extends TerraformElement {
       provider: this.provider,
       dependsOn,
       metadata: { name: this.name, labels: MANAGED_BY },
+      lifecycle: SHARED_METADATA,
     }));
   }
 
