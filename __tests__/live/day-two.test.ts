@@ -166,7 +166,7 @@ test.concurrent("rotate refuses to revoke the token that it signs in with", asyn
 
   expect(await json(workspace, "rotate lab-access admin --apply --yes")).toMatchObject({
     exitCode: 2,
-    error: expect.stringContaining("own signs in as admin"),
+    error: expect.stringContaining("own signs in as renewer"),
   });
   expect((await json(workspace, "rotate lab-access alice --apply --yes")).exitCode).toBe(0);
 });

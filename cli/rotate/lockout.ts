@@ -24,16 +24,16 @@ export async function outwaitTokenCache(signal: AbortSignal): Promise<void> {
 }
 
 /** Terraform would lose its own access halfway, with the account deleted and no token delivered. */
-export function refuseOwnLockout({ ref, raises, state }: Job): void {
+export function refuseOwnLockout({ ref, raises, departed, state }: Job): void {
   const kubeconfig = ref.kind === "access" ? ref.cluster.kubeconfig : undefined;
-  const moved = raises.filter(({ to, deployed }) => to !== deployed);
-  const own = moved.find((raise) =>
-    accountsIn(state, raise.addresses)
-      .slice(oldStillWorks(raise) ? 1 : 0)
-      .some(({ namespace, name }) => subjectOf(namespace, name) === kubeconfig?.subject),
+  const replaced = raises
+    .filter(({ to, deployed }) => to !== deployed)
+    .flatMap((raise) => accountsIn(state, raise.addresses).slice(oldStillWorks(raise) ? 1 : 0));
+  const own = [...replaced, ...accountsIn(state, departed)].find(
+    ({ namespace, name }) => subjectOf(namespace, name) === kubeconfig?.subject,
   );
   if (!own) return;
   throw new InputError(
-    `${kubeconfig?.typedPath} signs in as ${own.item.name}, whose token this would revoke. Give it other credentials first.`,
+    `${kubeconfig?.typedPath} signs in as ${own.name}, whose token this would revoke. Give it other credentials first.`,
   );
 }
