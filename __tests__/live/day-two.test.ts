@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { kubeconfigFor } from "../../cli/clients/kubeconfig";
 import { listen } from "../../sandbox/servers/http";
-import { faults, json, statuses } from "../support/commands";
+import { faults, finish, json, statuses } from "../support/commands";
 import {
   accessProject,
   applyAndSettle,
@@ -134,7 +134,7 @@ test.concurrent(
     const [kubectl, again] = next.split(" && ");
     const env = { KUBECONFIG: live.cluster.kubeconfig };
     await workspace.exec("kubectl", kubectl.split(" ").slice(1), { env });
-    expect((await json(workspace, `${again.replace("keyturn ", "")} --yes`)).exitCode).toBe(0);
+    expect((await finish(workspace, again)).exitCode).toBe(0);
     expect([await faults(workspace), await terraform.changes()]).toEqual([{}, []]);
   },
 );

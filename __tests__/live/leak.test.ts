@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Vault } from "../../sandbox/servers/vault";
-import { faults, json, statuses } from "../support/commands";
+import { faults, finish, json, statuses } from "../support/commands";
 import {
   accessProject,
   applyAndSettle,
@@ -14,6 +14,12 @@ import {
 import { requestLoop } from "../support/request-loop";
 
 const live = useSandbox(clusterAndVault);
+
+/** A project whose Vault can be sealed without disturbing the other tests. */
+async function withOwnVault(name) {
+  const vault = await Vault.start(live.sandbox.processes);
+  return { vault, project: accessProject({ ...live, vault }, name, { env: vault.env }) };
+}
 
 test.concurrent("--revoke ends an overlap, and takes all that a wide role could read", async () => {
   const project = accessProject(live, "leak");
@@ -69,8 +75,7 @@ test.concurrent("--revoke goes by what is deployed, whatever was edited since", 
 test.concurrent(
   "with Vault down only --revoke goes on, and one command finishes the job",
   async () => {
-    const vault = await Vault.start(live.sandbox.processes);
-    const project = accessProject({ ...live, vault }, "sealed", { env: vault.env });
+    const { vault, project } = await withOwnVault("sealed");
     const { workspace } = project;
     await project.deploy({ users: { alice: editor() } });
     const old = await project.workingToken("alice");
@@ -85,8 +90,7 @@ test.concurrent(
     });
     expect((await faults(workspace)).alice).toContain("a token that the cluster refuses");
     expect(await statuses(workspace)).toEqual(["alice pending"]);
-    const finish = (command) => json(workspace, `${command.replace("keyturn ", "")} --yes`);
-    expect(await finish(next)).toMatchObject({ exitCode: 0, applied: true });
+    expect(await finish(workspace, next)).toMatchObject({ exitCode: 0, applied: true });
     await project.workingToken("alice");
 
     const env = { VAULT_TOKEN: await vault.tokenWith(READ_ONLY) };
@@ -96,7 +100,7 @@ test.concurrent(
       next: "keyturn rotate lab-access alice --resume",
     });
     expect(await statuses(workspace)).toEqual(["alice pending"]);
-    await finish(refused.next);
+    await finish(workspace, refused.next);
     await project.workingToken("alice");
     expect(await project.terraform.changes()).toEqual([]);
   },
@@ -168,16 +172,15 @@ test.concurrent("a signal, at the question or in the wait, says how to finish", 
   expect(said).toContain("Interrupted.");
   await expectRefused(live.cluster, old);
   expect(await statuses(workspace)).toEqual(["admin pending"]);
-  const [, next] = /To finish: keyturn (.*)/.exec(said);
-  expect((await json(workspace, `${next} --yes`)).exitCode).toBe(0);
+  const [, next] = /To finish: (keyturn .*)/.exec(said);
+  expect((await finish(workspace, next)).exitCode).toBe(0);
   expect([await faults(workspace), await project.terraform.changes()]).toEqual([{}, []]);
 });
 
 test.concurrent(
   "--revoke kills who has left the file, and passes over who is new in it",
   async () => {
-    const vault = await Vault.start(live.sandbox.processes);
-    const project = accessProject({ ...live, vault }, "churn", { env: vault.env });
+    const { vault, project } = await withOwnVault("churn");
     const { workspace } = project;
     const ops = { clusterRole: "edit", clusterWide: true };
     const audit = editor({ expiresAfter: "1d" });
@@ -192,7 +195,7 @@ test.concurrent(
       return json(workspace, "rotate lab-access ops --revoke --apply --yes");
     });
     await Promise.all(held.map((token) => expectRefused(live.cluster, token)));
-    const { exitCode, rotated } = await json(workspace, `${next.replace("keyturn ", "")} --yes`);
+    const { exitCode, rotated } = await finish(workspace, next);
     expect([exitCode, rotated.map(({ name }) => name)]).toEqual([0, ["ops", "audit"]]);
     expect(Object.keys(await faults(workspace))).toEqual(["new"]);
     await applyAndSettle(project.terraform);

@@ -22,3 +22,7 @@ export async function faults(workspace, stack = "") {
 export async function statuses(workspace) {
   return (await json(workspace, "status")).rows.map(({ name, status }) => `${name} ${status}`);
 }
+
+/** Runs the command that keyturn printed for finishing a job, without the question. */
+export const finish = (workspace, command) =>
+  json(workspace, `${command.replace("keyturn ", "")} --yes`);

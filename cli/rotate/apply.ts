@@ -27,14 +27,14 @@ export class Rotation {
     const [{ project }, { raises }] = [edit, outcome];
     const ref = selectStack(project, outcome.stack);
     this.job = { ...found, project, ref, raises };
-    if (ref.kind === "access") this.watch = new TokenWatch(project, ref, raises);
+    if (ref.kind === "access") this.watch = new TokenWatch({ ...this.job, ref });
   }
 
   async run(): Promise<void> {
     const { project, ref, raises } = this.job;
     const items = raises.map(({ item }) => item);
     refuseOwnLockout(this.job);
-    await this.watch?.before(this.job);
+    await this.watch?.before();
     await StackRun.with(
       project,
       (app) => variantFor(app, project, ref, items),

@@ -2,13 +2,13 @@ import pMap from "p-map";
 import { unique } from "../../lib/core/names";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import { messageOf } from "../../stacks/config/errors";
-import type { Project } from "../../stacks/config/project";
 import { TokenHolder } from "../clients/cluster";
 import { VaultClient } from "../clients/vault";
 import type { VaultEntry } from "../clients/vault";
 import { waitFor } from "../clients/wait";
 import { entriesIn, tokensIn } from "../deployed";
 import { vaultPathOf } from "../inventory";
+import { once } from "../once";
 import type { Job } from "./job";
 import { oldStillWorks } from "./raises";
 import type { Raise } from "./raises";
@@ -23,16 +23,13 @@ export class TokenWatch {
   vaultFault?: string;
   /** An expiring token is only in Vault, so it is unknown when that is down. */
   knowsEveryToken = true;
-  private vault?: VaultClient;
+  private readonly vault = once(() => new VaultClient(this.job.project.settings.vault));
   private readonly doomed: VaultEntry[] = [];
 
-  constructor(
-    private readonly project: Project,
-    private readonly ref: ClusterStackRef,
-    private readonly raises: Raise[],
-  ) {}
+  constructor(private readonly job: Job & { ref: ClusterStackRef }) {}
 
-  async before({ state, departed }: Job): Promise<void> {
+  async before(): Promise<void> {
+    const { state, departed, raises } = this.job;
     this.doomed.push(...entriesIn(state, departed));
     const remember = async (raise: Raise): Promise<void> => {
       const { item, addresses: own, from, to } = raise;
@@ -50,7 +47,7 @@ export class TokenWatch {
       const dying = tokens.filter((token) => token && token !== spared);
       this.doomed.push(...dying.map((token) => ({ ...entry, token })));
     };
-    await pMap(this.raises, remember, CONCURRENCY);
+    await pMap(raises, remember, CONCURRENCY);
   }
 
   /** Resolves to how many old tokens were seen refused. */
@@ -76,15 +73,14 @@ export class TokenWatch {
         interrupt,
       );
     };
-    await pMap(this.raises, accepted, CONCURRENCY);
+    await pMap(this.job.raises, accepted, CONCURRENCY);
   }
 
   private holderOf(entry: VaultEntry): TokenHolder {
-    return new TokenHolder(entry, this.ref.cluster.kubeconfig);
+    return new TokenHolder(entry, this.job.ref.cluster.kubeconfig);
   }
 
   private async read(key: string): Promise<VaultEntry | undefined> {
-    this.vault ??= new VaultClient(this.project.settings.vault);
-    return this.vault.read(vaultPathOf(this.project, this.ref, key));
+    return this.vault().read(vaultPathOf(this.job.project, this.job.ref, key));
   }
 }

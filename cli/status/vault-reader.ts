@@ -1,15 +1,16 @@
 import { VaultClient } from "../clients/vault";
 import type { VaultEntry, VaultSettings } from "../clients/vault";
+import { once } from "../once";
 
 /** Vault for `status`, which needs it only for expiring tokens, and may be run without a Vault token. */
 export class VaultReader {
-  private client?: VaultClient;
+  private readonly client = once(() => new VaultClient(this.settings));
   private failed = false;
 
   constructor(private readonly settings: VaultSettings) {}
 
   async read(path: string): Promise<VaultEntry | undefined> {
-    return (this.client ??= new VaultClient(this.settings)).read(path);
+    return this.client().read(path);
   }
 
   /** After one failure it asks no more, or every user would wait for the same timeout. */

@@ -97,8 +97,8 @@ function readStateFile(path: string): State {
 }
 
 export async function readState(project: Project, location: StateLocation): Promise<State> {
-  if (location.type === "local" && !existsSync(location.place)) return new State("");
   if (location.type === "local") {
+    if (!existsSync(location.place)) return new State("");
     const state = readStateFile(location.place);
     if (!location.encrypted) return state;
   }

@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import { z } from "zod";
-import { accessNamespace, generationsOf, holdersOf } from "../../lib/access/layout";
+import { accessNamespace, generationsOf, holdersOf, overlapOf } from "../../lib/access/layout";
 import type { Holder } from "../../lib/access/layout";
 import { durationSeconds } from "../../lib/core/duration";
 import { claimsOf, subjectOf } from "../../lib/kubernetes/token-claims";
@@ -96,8 +96,9 @@ export function accessChecks(project: Project, ref: ClusterStackRef): Check[] {
     const expected = subjectOf(home, generationsOf(holder)[0].accountName);
     if (actual !== expected) {
       // A deploy from a stale checkout would take the account back to an older version.
-      const [, stem, version] = /^(.+)-v(\d+)$/.exec(actual) ?? [];
-      const newer = stem === subjectOf(home, holder.username) && Number(version) > holder.version;
+      const found = overlapOf(actual);
+      const newer =
+        found?.owner === subjectOf(home, holder.username) && found.version > holder.version;
       const remedy = newer ? "pull: the file is behind what is deployed" : repair;
       throw new Fault(`signs in as ${actual}, not ${expected}`, remedy);
     }

@@ -58,7 +58,8 @@ export function adoptedSecretOf(account: {
   return account.version === 1 ? account.adoptSecret : undefined;
 }
 
-/** The overlapping user who would, at some version, get an account of this name. */
-export function overlapOwnerOf(accountName: string): string | undefined {
-  return /^(.+)-v[1-9]\d*$/.exec(accountName)?.[1];
+/** The overlapping user who would get an account of this name, and at which version. */
+export function overlapOf(accountName: string): { owner: string; version: number } | undefined {
+  const [, owner, version] = /^(.+)-v([1-9]\d*)$/.exec(accountName) ?? [];
+  return owner === undefined ? undefined : { owner, version: Number(version) };
 }

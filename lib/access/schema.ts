@@ -16,7 +16,7 @@ import type { Report } from "../core/validation";
 import { dnsLabel, dnsSubdomain, namespaceName, roleName } from "../kubernetes/names";
 import { policyRule } from "../kubernetes/rbac";
 import { caData } from "../tls/schema";
-import { accessNamespace, ADMIN, adoptedSecretOf, overlapOwnerOf } from "./layout";
+import { accessNamespace, ADMIN, adoptedSecretOf, overlapOf } from "./layout";
 
 const SEGMENT = "(?!\\.(?:/|$))(?![^/]*\\.\\.)[\\p{L}\\p{N}_.@:=~-]+";
 const SEGMENT_REMEDY = 'use letters, digits and any of _ . @ : = ~ -, without ".."';
@@ -117,7 +117,7 @@ export type AccessSettings = z.output<z.ZodObject<typeof accessKeys>>;
 export function checkAccess(access: AccessSettings, name: string, report: Report): void {
   const { users, admin } = access;
   const checkAccount = (username: string, path: string[]): void => {
-    const owner = overlapOwnerOf(username);
+    const owner = overlapOf(username)?.owner;
     if (username === "default") {
       report(path, '"default" is the account that Kubernetes makes itself; choose another name');
     } else if (owner !== undefined && users[owner]?.rotation === "overlap") {

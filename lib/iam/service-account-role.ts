@@ -11,6 +11,7 @@ import type { z } from "zod";
 import { expr, literal, literals, toJson } from "../core/expression";
 import { letGo, TopLevelBlock } from "../core/top-level-block";
 import { parseProps } from "../core/validation";
+import { subjectOf } from "../kubernetes/token-claims";
 import type { PolicyStatement, ServiceAccountRoleProps } from "./props";
 import { serviceAccountRoleSchema } from "./schema";
 
@@ -105,7 +106,7 @@ export class ServiceAccountRole extends Construct {
       Principal: { Federated: this.oidcProviderArn(url.toString()) },
       Condition: {
         StringEquals: {
-          [`${issuer}:sub`]: `system:serviceaccount:${namespace}:${serviceAccountName}`,
+          [`${issuer}:sub`]: subjectOf(namespace, serviceAccountName),
           [`${issuer}:aud`]: AUDIENCE,
         },
       },
