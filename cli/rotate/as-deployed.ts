@@ -1,5 +1,4 @@
 import { namesOf } from "../../lib/acm/schema";
-import type { Holder } from "../../lib/access/layout";
 import type { Rights } from "../../lib/access/token-reach";
 import { unique } from "../../lib/core/names";
 import type { StackRef } from "../../stacks/catalog";
@@ -57,18 +56,32 @@ export function subjectsOf(
   });
 }
 
-export function deployedRights(state: State, { username }: Holder): Rights[] {
-  const own = <T extends Named>(kind: string): T[] =>
-    [`kubernetes_${kind}_v1`, `kubernetes_cluster_${kind}_v1`]
-      .flatMap((type) => state.instances<T>(type).map(({ attributes }) => attributes))
-      .filter(({ metadata }) => metadata[0].name.endsWith(`:${username}`));
-  const rules = own<Role>("role").flatMap(({ rule }) =>
-    rule.map(({ api_groups: apiGroups, resources, verbs }) => ({ apiGroups, resources, verbs })),
-  );
-  return own<Binding>("role_binding").map(({ metadata: [{ name, namespace }], role_ref }) => ({
-    ...(namespace ? { namespaces: [namespace] } : { clusterWide: true }),
-    ...(role_ref[0].name === name ? { rules } : { clusterRole: role_ref[0].name }),
-  }));
+/** The roles or bindings in the state, by the username that ends their names. */
+function byUsername<T extends Named>(state: State, kind: string): Map<string, T[]> {
+  const grouped = new Map<string, T[]>();
+  for (const type of [`kubernetes_${kind}_v1`, `kubernetes_cluster_${kind}_v1`]) {
+    for (const { attributes } of state.instances<T>(type)) {
+      const username = attributes.metadata[0].name.split(":").at(-1) ?? "";
+      grouped.set(username, [...(grouped.get(username) ?? []), attributes]);
+    }
+  }
+  return grouped;
+}
+
+/** Each user's rights, by username. */
+export function deployedRights(state: State): Map<string, Rights[]> {
+  const roles = byUsername<Role>(state, "role");
+  const rights = [...byUsername<Binding>(state, "role_binding")].map(([username, bindings]) => {
+    const rules = (roles.get(username) ?? []).flatMap(({ rule }) =>
+      rule.map(({ api_groups: apiGroups, resources, verbs }) => ({ apiGroups, resources, verbs })),
+    );
+    const own = bindings.map(({ metadata: [{ name, namespace }], role_ref }) => ({
+      ...(namespace ? { namespaces: [namespace] } : { clusterWide: true }),
+      ...(role_ref[0].name === name ? { rules } : { clusterRole: role_ref[0].name }),
+    }));
+    return [username, own] as const;
+  });
+  return new Map(rights);
 }
 
 /** An undeployed edit that would hide among the resources that a rotation remakes anyway. */

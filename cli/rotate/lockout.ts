@@ -12,7 +12,9 @@ const TOKEN_CACHE_SECONDS = 11;
 
 /** The accounts whose tokens must be dead before any new one exists, or their thief would read that too. */
 export function accountsToLockOut({ ref, raises, departed, state, options }: Job): string[] {
-  const wide = raises.filter(({ item }) => options.revoke && reachesTokens(ref, item, state));
+  if (!options.revoke) return [];
+  const reaches = reachesTokens(ref, state);
+  const wide = raises.filter(({ item }) => reaches(item));
   const among = [...wide.flatMap(({ addresses }) => addresses), ...departed];
   return accountsIn(state, among).map(({ address }) => address);
 }

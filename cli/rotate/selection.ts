@@ -45,12 +45,15 @@ export function namedItems(
   return names.length === 0 ? choices : unique(names.map(byName));
 }
 
-/** Whether the item's token leads to the others, by the rights in the file or by those deployed. */
-export function reachesTokens(ref: StackRef, { holder }: Item, state: State): boolean {
-  if (ref.kind !== "access" || !holder) return false;
+/** A test of whether an item's token leads to the others, by the rights in the file or by those deployed. */
+export function reachesTokens(ref: StackRef, state: State): (item: Item) => boolean {
+  if (ref.kind !== "access") return () => false;
   const privileged = [ref.cluster.loadBalancerController?.namespace ?? []].flat();
-  const rights = [holder, ...deployedRights(state, holder)];
-  return rights.some((each) => mayReachTokens(each, privileged));
+  const deployed = deployedRights(state);
+  return ({ holder }) => {
+    const rights = holder ? [holder, ...(deployed.get(holder.username) ?? [])] : [];
+    return rights.some((each) => mayReachTokens(each, privileged));
+  };
 }
 
 /** Whether all tokens count as leaked: by `--all`, or since the thief of a named one could reach them. */
@@ -61,5 +64,5 @@ export function takesEveryToken(
   { revoke, all }: RotateOptions,
 ): boolean {
   if (!revoke || ref.kind !== "access") return false;
-  return Boolean(all) || named.some((item) => reachesTokens(ref, item, state));
+  return Boolean(all) || named.some(reachesTokens(ref, state));
 }
