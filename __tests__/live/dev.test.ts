@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { parse } from "yaml";
 import { waitFor } from "../../cli/clients/wait";
 import { freePort } from "../../sandbox/ports";
 import { useSandbox } from "../support/live";
 import { expectPolicy, forbidden, peprProject, registrations } from "../support/pepr";
+import { proxiedKubeconfig } from "../support/proxy";
 
 const live = useSandbox(async (sandbox) => {
   const cluster = await sandbox.startKubernetes();
@@ -118,4 +120,16 @@ test("it runs a command, and leaves no webhook pointing at one that has stopped"
   process.kill("SIGTERM", { forceKillAfterTimeout: false });
   await process;
   expect(await registrations(live.cluster)).toEqual([]);
+});
+
+test("the process reaches the cluster the way that the file's kubeconfig does", async () => {
+  const { workspace } = live.project;
+  const config = parse(workspace.read());
+  config.clusters.lab.kubeconfig = { path: await proxiedKubeconfig(live) };
+  workspace.write(config);
+  await workspace.keyturn(["remove", "lab", "--forget"]);
+
+  const { process, said } = startDev(["policy", "--yes", "--", "kubectl", "auth", "whoami"]);
+  await said("system:serviceaccount:pepr-system:pepr-");
+  expect((await process).stderr).toContain("The process ended before it served");
 });

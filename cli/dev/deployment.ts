@@ -4,6 +4,7 @@ import { addressOf, expr } from "../../lib/core/expression";
 import { PlainResource } from "../../lib/core/plain-resource";
 import { PeprModule } from "../../lib/pepr/pepr-module";
 import type { ClusterStackRef } from "../../stacks/catalog";
+import type { KubeconfigRef } from "../../stacks/config/kubeconfig";
 import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
 import { WebhooksStack } from "../../stacks/webhooks-stack";
@@ -20,6 +21,8 @@ export interface Materials {
   readonly apiPath?: string;
   /** The way into the cluster, with the webhook's own rights. */
   readonly access: { server: string; ca_data: string; token: string };
+  /** The file's own way there, such as a proxy. */
+  readonly route?: KubeconfigRef;
 }
 
 interface Variant {
@@ -58,7 +61,8 @@ export class DevDeployment {
     const [found] = state.instances<{ triggers_replace: { value: string } }>("terraform_data", [
       handover,
     ]);
-    return JSON.parse(found?.attributes.triggers_replace.value ?? "") as Materials;
+    const materials = JSON.parse(found?.attributes.triggers_replace.value ?? "") as Materials;
+    return { ...materials, route: this.ref.cluster.kubeconfig };
   }
 
   register(): Promise<void> {

@@ -25,13 +25,19 @@ export function bindAddressFor(host: string): string {
 /** Writes the materials to private files, and returns the environment that names them. */
 export function writeMaterials(
   folder: string,
-  { cert, key, apiPath, access }: Materials,
+  { cert, key, apiPath, access, route }: Materials,
 ): NodeJS.ProcessEnv {
   const write = (name: string, text: string): string => {
     writeFileSync(join(folder, name), text, { mode: 0o600 });
     return join(folder, name);
   };
-  const cluster = { server: access.server, "certificate-authority-data": access.ca_data };
+  const cluster = {
+    server: access.server,
+    "certificate-authority-data": access.ca_data,
+    "tls-server-name": route?.tlsServerName,
+    "insecure-skip-tls-verify": route?.insecure,
+    "proxy-url": route?.proxyUrl,
+  };
   return {
     SSL_CERT_PATH: write("tls.crt", cert),
     SSL_KEY_PATH: write("tls.key", key),

@@ -56,7 +56,8 @@ export class DevSession {
     this.request = undefined;
     const requested = new Promise<void>((resolve) => (this.wake = resolve));
     const materials = await deployment.prepare();
-    if (entry.pepr !== undefined) await createStoreCrd(new TokenHolder(materials.access));
+    const { access, route } = materials;
+    if (entry.pepr !== undefined) await createStoreCrd(new TokenHolder(access, route));
     const server = (this.server = new LocalServer(
       entry,
       command,
