@@ -1,10 +1,6 @@
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { connect } from "node:net";
 import { join } from "node:path";
-import { pipeline } from "node:stream";
-import { kubeconfigFor } from "../../cli/clients/kubeconfig";
-import { listen } from "../../sandbox/servers/http";
+import { waitFor } from "../../cli/clients/wait";
 import { faults, finish, json, statuses } from "../support/commands";
 import {
   accessProject,
@@ -14,6 +10,7 @@ import {
   READ_ONLY,
   useSandbox,
 } from "../support/live";
+import { proxiedKubeconfig } from "../support/proxy";
 
 const live = useSandbox(clusterAndVault);
 const RBAC = "/apis/rbac.authorization.k8s.io/v1";
@@ -139,6 +136,22 @@ test.concurrent(
   },
 );
 
+test.concurrent("after the access namespace was deleted, rotate says to deploy first", async () => {
+  const project = accessProject(live, "homeless");
+  const { workspace } = project;
+  await project.deploy({ users: { alice: editor() } });
+  await live.cluster.request("DELETE", project.home);
+  const isGone = async () => (await live.cluster.request("GET", project.home)).status === 404;
+  await waitFor("the namespace to go", isGone);
+
+  expect(await json(workspace, "rotate lab-access alice --apply --yes")).toMatchObject({
+    exitCode: 1,
+    next: "cdktf deploy lab-access",
+  });
+  await applyAndSettle(project.terraform);
+  expect([await faults(workspace), await statuses(workspace)]).toEqual([{}, ["alice ok"]]);
+});
+
 test.concurrent("the end of an overlap reads the binding that it must change", async () => {
   const project = accessProject(live, "ended");
   await project.deploy({ users: { ci: editor({ rotation: "overlap", version: 2 }) } });
@@ -174,21 +187,9 @@ test.concurrent("rotate refuses to revoke the token that it signs in with", asyn
 test.concurrent("rotate and verify take the kubeconfig's way to the cluster", async () => {
   const project = accessProject(live, "proxied");
   const { workspace } = project;
-  const { port } = new URL(live.cluster.server);
-  const proxy = createServer().on("connect", (_, client) => {
-    client.write("HTTP/1.1 200 OK\r\n\r\n");
-    pipeline(client, connect(port, "127.0.0.1"), client, () => undefined);
-  });
-  // Nothing listens there, and the certificate does not name it.
-  const cluster = {
-    server: "https://127.0.0.2:9",
-    "insecure-skip-tls-verify": true,
-    "proxy-url": await listen(live.sandbox, proxy),
-  };
-  const { adminToken: token, server, caData } = live.cluster;
-  writeFileSync(join(workspace.dir, "far"), kubeconfigFor(cluster, { token }));
+  const { server, caData } = live.cluster;
   const config = project.config({ server, caData, users: { alice: editor() } });
-  config.clusters.lab.kubeconfig = { path: "far" };
+  config.clusters.lab.kubeconfig = { path: await proxiedKubeconfig(live) };
   await (await workspace.synth("lab-access", config)).apply();
 
   expect(await json(workspace, "rotate lab-access alice --apply --yes")).toMatchObject({
@@ -204,11 +205,12 @@ test.concurrent(
     const project = accessProject(live, "proof");
     const { cluster, vault } = live;
     const rules = [{ apiGroups: [""], resources: ["pods", "pods/log"], verbs: ["get", "list"] }];
-    const names = ["missing", "edited", "dead", "swapped", "unbound", "nosy", "fine"];
+    const names = ["missing", "edited", "dead", "swapped", "unbound", "nosy", "sly", "fine"];
     const users = {
       ...Object.fromEntries(names.map((name) => [name, editor()])),
       narrowed: { rules, namespaces: ["default"] },
       viewer: { clusterRole: "view", clusterWide: true },
+      system: editor({ namespaces: ["kube-system"] }),
     };
     await project.deploy({ admin: {}, users });
     const put = (user, data) => vault.api.request("PUT", project.dataUrl(user), { body: { data } });
@@ -221,11 +223,13 @@ test.concurrent(
     await cluster.request("PATCH", `${RBAC}/namespaces/default/roles/proof-access:narrowed`, {
       rules: [{ ...rules[0], verbs: ["get"] }],
     });
-    await cluster.request("POST", `${RBAC}/namespaces/proof-access/rolebindings`, {
-      metadata: { name: "extra" },
-      roleRef: { kind: "ClusterRole", name: "edit" },
-      subjects: [{ kind: "ServiceAccount", name: "nosy" }],
-    });
+    for (const [name, namespace] of Object.entries({ nosy: "proof-access", sly: "kube-system" })) {
+      await cluster.request("POST", `${RBAC}/namespaces/${namespace}/rolebindings`, {
+        metadata: { name: "extra" },
+        roleRef: { kind: "ClusterRole", name: "edit" },
+        subjects: [{ kind: "ServiceAccount", name, namespace: "proof-access" }],
+      });
+    }
 
     const state = () =>
       readFileSync(join(project.workspace.dir, ".keyturn/state/lab-access.tfstate"), "utf8");
@@ -238,10 +242,11 @@ test.concurrent(
       unbound: expect.stringContaining("lacks the role edit in default"),
       narrowed: expect.stringContaining("cannot list pods in default"),
       nosy: expect.stringContaining("can get secrets in proof-access"),
+      sly: expect.stringContaining("can get secrets in kube-system"),
     });
     expect(state()).toBe(before);
     await applyAndSettle(project.terraform);
-    expect(Object.keys(await faults(project.workspace))).toEqual(["nosy"]);
+    expect(Object.keys(await faults(project.workspace))).toEqual(["nosy", "sly"]);
   },
 );
 

@@ -118,7 +118,11 @@ test.concurrent(
       ["1d", "overlap"],
       [],
     ]) {
-      await project.deploy(audit({ expiresAfter, rotation, version: 2 }));
+      const terraform = await project.synth(audit({ expiresAfter, rotation, version: 2 }));
+      // The entry of the other kind is at the same path, so it is not also a row that was removed.
+      if (retired.length > 0)
+        expect(await statuses(project.workspace)).toEqual([expect.stringMatching(/^audit /)]);
+      await applyAndSettle(terraform);
       retired.push(await project.workingToken("audit"));
       expect(Number.isNaN(await hoursLeft(project))).toBe(!expiresAfter);
     }

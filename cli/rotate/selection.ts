@@ -1,4 +1,4 @@
-import { mayReachTokens } from "../../lib/access/token-reach";
+import { mayReachTokens, privilegedNamespaces } from "../../lib/access/token-reach";
 import { unique } from "../../lib/core/names";
 import type { StackRef } from "../../stacks/catalog";
 import { InputError } from "../../stacks/config/errors";
@@ -48,7 +48,7 @@ export function namedItems(
 /** A test of whether an item's token leads to the others, by the rights in the file or by those deployed. */
 export function reachesTokens(ref: StackRef, state: State): (item: Item) => boolean {
   if (ref.kind !== "access") return () => false;
-  const privileged = [ref.cluster.loadBalancerController?.namespace ?? []].flat();
+  const privileged = privilegedNamespaces(ref.cluster.loadBalancerController?.namespace);
   const deployed = deployedRights(state);
   return ({ holder }) => {
     const rights = holder ? [holder, ...(deployed.get(holder.username) ?? [])] : [];

@@ -2,6 +2,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { accessNamespace, generationsOf, holdersOf, overlapOf } from "../../lib/access/layout";
 import type { Holder } from "../../lib/access/layout";
+import { privilegedNamespaces } from "../../lib/access/token-reach";
 import { durationSeconds } from "../../lib/core/duration";
 import { claimsOf, subjectOf } from "../../lib/kubernetes/token-claims";
 import { deployCommand } from "../../stacks/catalog";
@@ -69,6 +70,7 @@ function checkLife(
 
 export function accessChecks(project: Project, ref: ClusterStackRef): Check[] {
   const home = accessNamespace(project.settings.name);
+  const privileged = privilegedNamespaces(ref.cluster.loadBalancerController?.namespace);
   const vault = once(() => new VaultClient(project.settings.vault));
   const deploy = `run ${deployCommand(ref)}`;
 
@@ -103,7 +105,7 @@ export function accessChecks(project: Project, ref: ClusterStackRef): Check[] {
       throw new Fault(`signs in as ${actual}, not ${expected}`, remedy);
     }
     checkLife(entry, holder, deploy, repair);
-    await checkRights(client, holder, home, deploy);
+    await checkRights(client, holder, { home, privileged }, deploy);
   };
   const holders = ref.cluster.access ? holdersOf(ref.cluster.access) : [];
   return holders.map((holder) => ({ stack: ref.name, name: holder.key, run: () => check(holder) }));

@@ -6,6 +6,12 @@ import { Fault } from "./check";
 
 const REVIEWS = "/apis/authorization.k8s.io/v1";
 
+/** Where a right leads to others' tokens: at `home` directly, elsewhere by way of an account there. */
+export interface GuardedNamespaces {
+  readonly home: string;
+  readonly privileged: string[];
+}
+
 async function review<T>(client: TokenHolder, kind: string, spec: object): Promise<T> {
   const { status, body } = await client.request<{ status: T }>("POST", `${REVIEWS}/${kind}`, {
     spec,
@@ -43,20 +49,27 @@ function describe({ verb, resource }: ResourceRequest): string {
   return `${verb} ${resource}`;
 }
 
+function refuseRoute(rules: Rules, namespace: string): void {
+  const route = routeToTokens(rules);
+  if (!route) return;
+  throw new Fault(
+    `can ${describe(route)} in ${namespace}, and so reach others' tokens`,
+    "delete the binding that allows it, then rotate every token with --all --revoke",
+  );
+}
+
 /** Throws unless the holder has the rights in the file, and no way to others' tokens beyond them. */
 export async function checkRights(
   client: TokenHolder,
   holder: Holder,
-  home: string,
+  { home, privileged }: GuardedNamespaces,
   deploy: string,
 ): Promise<void> {
   const atHome = await rulesIn(client, home);
-  const route = routeToTokens(atHome);
-  if (route && !(holder.clusterWide && mayReachTokens(holder))) {
-    throw new Fault(
-      `can ${describe(route)} in ${home}, and so reach others' tokens`,
-      "delete the binding that allows it, then rotate every token with --all --revoke",
-    );
+  const reaches = mayReachTokens(holder, privileged);
+  if (!(reaches && holder.clusterWide)) refuseRoute(atHome, home);
+  for (const namespace of reaches ? [] : privileged) {
+    refuseRoute(await rulesIn(client, namespace), namespace);
   }
   for (const namespace of holder.namespaces ?? [undefined]) {
     const rules = namespace ? await rulesIn(client, namespace) : atHome;

@@ -1,3 +1,4 @@
+import { unique } from "../core/names";
 import type { PolicyRule } from "../kubernetes/rbac";
 import { PEPR_NAMESPACE } from "../pepr/build";
 import type { UserSettings } from "./schema";
@@ -68,16 +69,19 @@ export function routeToTokens(rules: Rules): ResourceRequest | undefined {
   return ROUTES_TO_TOKENS.find((request) => allows(rules, request));
 }
 
+/** The namespaces that hold accounts which reach everything, given the load balancer controller's. */
+export function privilegedNamespaces(ofController?: string): string[] {
+  return unique(["kube-system", PEPR_NAMESPACE, ofController ?? []].flat());
+}
+
 /**
  * Whether a user's role could lead to the others' tokens. A ClusterRole's rules are not in the file, so
- * only `view` counts as harmless. `kube-system`, `pepr-system` and the `privileged` namespaces hold
- * accounts that reach everything.
+ * only `view` counts as harmless.
  */
 export function mayReachTokens(
   { clusterWide, namespaces = [], clusterRole, rules }: Rights,
-  privileged: string[] = [],
+  privileged: string[],
 ): boolean {
-  const risky = ["kube-system", PEPR_NAMESPACE, ...privileged];
-  if (!clusterWide && !namespaces.some((name) => risky.includes(name))) return false;
+  if (!clusterWide && !namespaces.some((name) => privileged.includes(name))) return false;
   return rules ? routeToTokens(rules) !== undefined : clusterRole !== "view";
 }
