@@ -1,37 +1,17 @@
-import { copyFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { parse } from "yaml";
 import type { Sandbox } from "../sandbox/sandbox";
-import type { Kubernetes } from "../sandbox/servers/kubernetes";
-import { TerraformFolder } from "../sandbox/terraform-folder";
-import { CHECKOUT, Workspace } from "../sandbox/workspace";
-import { fleet, numbered } from "./inputs";
+import { startPostgres } from "../sandbox/servers/postgres";
+import { Workspace } from "../sandbox/workspace";
+import { fleet } from "./inputs";
 import { medians, report, time } from "./measure";
 import type { Work } from "./measure";
+import { plainHcl } from "./plain-hcl";
 
 const STACK = "c0-access";
 const ROUNDS = 3;
 
 interface Fleet {
   readonly clusters: { c0: { access: { users: Record<string, object> } } };
-}
-
-async function plainHcl(sandbox: Sandbox, cluster: Kubernetes, users: number) {
-  const terraform = new TerraformFolder(sandbox, sandbox.folder("hcl"));
-  copyFileSync(join(CHECKOUT, "bench", "stock", "access.tf"), join(terraform.dir, "main.tf"));
-  await terraform.raw(["init"]);
-  const versions = numbered("u", users, () => 1);
-  const { kubeconfig, server, caData } = cluster;
-  const apply = (): Promise<unknown> => {
-    const variables = { kubeconfig, server, ca_data: caData, versions };
-    writeFileSync(join(terraform.dir, "terraform.tfvars.json"), JSON.stringify(variables));
-    return terraform.raw(["apply", "-auto-approve"]);
-  };
-  const rotate = (): Promise<unknown> => {
-    versions.u7 = (versions.u7 ?? 1) + 1;
-    return apply();
-  };
-  return { apply, rotate, plan: () => terraform.raw(["plan", "-detailed-exitcode"]) };
 }
 
 /** A job that rotates another user each time, starting with the one of that number. */
@@ -60,17 +40,22 @@ async function benchOtherRotations(workspace: Workspace, plainRotate: Work): Pro
   }
 }
 
+/** keyturn and plain HCL on the same servers, each ready for its first apply. */
+async function contenders(sandbox: Sandbox, users: number, backend: "local" | "pg") {
+  const [cluster] = await Promise.all([sandbox.startKubernetes(), sandbox.startVault()]);
+  const plain = await plainHcl(sandbox, cluster, users, backend);
+  const workspace = new Workspace(sandbox);
+  const terraform = await workspace.synth(STACK, {
+    ...fleet(1, users, { kubeconfig: { path: cluster.kubeconfig } }),
+    ...(backend === "pg" && { state: { postgres: {} } }),
+  });
+  await terraform.init();
+  return { plain, workspace, terraform };
+}
+
 /** Nobody has used the old token in the last 10 s, so the API server's cache does not count. */
 export async function benchAccess(sandbox: Sandbox, users: number): Promise<void> {
-  const [cluster] = await Promise.all([sandbox.startKubernetes(), sandbox.startVault()]);
-  const plain = await plainHcl(sandbox, cluster, users);
-  const workspace = new Workspace(sandbox);
-  const terraform = await workspace.synth(
-    STACK,
-    fleet(1, users, { kubeconfig: { path: cluster.kubeconfig } }),
-  );
-  await terraform.init();
-
+  const { plain, workspace, terraform } = await contenders(sandbox, users, "local");
   const first = { ours: await time(() => terraform.apply()), plain: await time(plain.apply) };
   const times = await medians(ROUNDS, {
     rotate: rotating(workspace, 0),
@@ -93,4 +78,27 @@ export async function benchAccess(sandbox: Sandbox, users: number): Promise<void
   if (users === 500) await benchOtherRotations(workspace, plain.rotate);
   report([job("`verify`"), times.verify], ["`terraform plan`", times.plan], goal(1));
   report([job("`status`"), times.status], ["`terraform plan`", times.plan]);
+}
+
+/** A team's state. Terraform writes that only now and then, so jobs on every user are timed here. */
+export async function benchSharedState(sandbox: Sandbox, users: number): Promise<void> {
+  await startPostgres(sandbox);
+  const { plain, workspace, terraform } = await contenders(sandbox, users, "pg");
+  const compare = async (job: string, rounds: number, ours: Work, theirs: Work): Promise<void> => {
+    const times = await medians(rounds, { ours, theirs });
+    report([`${job}, ${users} users in PostgreSQL`, times.ours], ["plain HCL", times.theirs]);
+  };
+  const keyturn =
+    (...args: string[]): Work =>
+    () =>
+      workspace.keyturn([...args, "--yes"]);
+  await compare("First apply", 1, () => terraform.apply(), plain.apply);
+  await compare("`rotate --apply` of one", ROUNDS, rotating(workspace, 0), plain.rotate);
+  await compare(
+    "`--all --revoke`",
+    1,
+    keyturn("rotate", STACK, "--all", "--revoke", "--apply"),
+    plain.rotateAll,
+  );
+  await compare("`remove`", 1, keyturn("remove", STACK), plain.destroy);
 }

@@ -1,7 +1,7 @@
 import { cpus } from "node:os";
 import { Sandbox } from "../sandbox/sandbox";
 import { runProgram } from "../stacks/config/errors";
-import { benchAccess } from "./access";
+import { benchAccess, benchSharedState } from "./access";
 import { benchAuth } from "./auth";
 import { HEADER } from "./measure";
 import { benchStacks } from "./stacks";
@@ -12,6 +12,7 @@ const SUITES = {
   auth: benchAuth,
   small: (sandbox: Sandbox) => benchAccess(sandbox, 10),
   large: (sandbox: Sandbox) => benchAccess(sandbox, 500),
+  shared: (sandbox: Sandbox) => benchSharedState(sandbox, 500),
   stacks: benchStacks,
 };
 
