@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { sync as writeAtomically } from "write-file-atomic";
 import { suggest } from "../lib/core/validation";
 import { stacksOf } from "../stacks/catalog";
@@ -15,7 +14,7 @@ import {
 import type { Project } from "../stacks/config/project";
 import { readText } from "../stacks/config/yaml-file";
 import type { YamlFile } from "../stacks/config/yaml-file";
-import { outputFolder } from "../stacks/folders";
+import { outputsOf } from "../stacks/output";
 import { compareWithRecord } from "../stacks/record/update";
 import { synthesize } from "../stacks/synthesize";
 import { locked } from "./locks";
@@ -53,11 +52,16 @@ export class ConfigEdit {
 export function refreshOutput(): Promise<void> {
   const place = placeOf(configPath());
   return locked(place, FILE_LOCK, () => {
-    if (!existsSync(outputFolder(place))) return;
+    const outputs = outputsOf(place);
+    if (outputs.length === 0) return;
     const project = loadProject();
     const { vanished, moves, retargeted } = compareWithRecord(project);
-    if ([...vanished, ...moves, ...retargeted].length === 0) synthesize(project);
-    else note("cdktf.out is out of date. Run no Terraform there until keyturn synth passes.");
+    const refused = [...vanished, ...moves, ...retargeted].length > 0;
+    for (const outdir of outputs) {
+      if (!refused) synthesize(project, outdir);
+      else
+        note(`${shownPath(outdir)} is out of date. Run no Terraform there until a synth passes.`);
+    }
   });
 }
 

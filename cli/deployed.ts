@@ -1,4 +1,5 @@
 import { ISSUED_ANNOTATION, VERSION_ANNOTATION } from "../lib/access/account";
+import { regionOf } from "../lib/aws/shapes";
 import { claimsOf } from "../lib/kubernetes/token-claims";
 import type { VaultEntry } from "./clients/vault";
 import type { Item } from "./inventory";
@@ -110,6 +111,18 @@ function acm(state: State, among: string[]): Deployed[] {
     expiresAt: attributes.not_after || undefined,
     location: attributes.arn,
   }));
+}
+
+/** A region of the file's that has no certificate yet. */
+export function absentRegion(wanted: string[] = [], deployed: Deployed[]): string | undefined {
+  const regions = deployed.map(({ location = "" }) => regionOf(location));
+  return wanted.find((region) => !regions.includes(region));
+}
+
+/** A webhook's serving certificate. */
+export function leafPemIn(state: State, among: string[]): string | undefined {
+  return state.instances<{ cert_pem: string }>("tls_locally_signed_cert", among)[0]?.attributes
+    .cert_pem;
 }
 
 /** `among` holds the item's addresses. */

@@ -18,10 +18,19 @@ const UNDEPLOYED = ["--undeployed", "stacks without a local state were never dep
 const YES = ["-y, --yes", "do not ask"] as const;
 const JSON_OUTPUT = ["--json", "print the result as JSON"] as const;
 
+/** A caller that asked for JSON gets JSON, whatever went wrong. */
+function failAsJson(error: unknown): void {
+  if (!process.argv.includes("--json")) return;
+  printJson({ ok: false, error: messageOf(error), badInput: error instanceof InputError });
+}
+
 const program = new Command("keyturn")
   .description("Change one number and the thing rotates; change nothing and the plan is empty.")
   .addHelpText("after", "\nReads keyturn.yaml in this folder, or the file in KEYTURN_CONFIG.")
-  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
+  .exitOverride(({ exitCode, message }) => {
+    if (exitCode !== 0) failAsJson(new InputError(message));
+    process.exit(exitCode === 0 ? 0 : 2);
+  });
 
 // Each action is wrapped, so that a command's code loads only when it runs.
 program
@@ -98,10 +107,7 @@ program
 
 void runProgram(() =>
   program.parseAsync().catch((error: unknown) => {
-    // A caller that asked for JSON gets JSON, whatever went wrong.
-    if (program.commands.some((command) => command.opts().json)) {
-      printJson({ ok: false, error: messageOf(error), badInput: error instanceof InputError });
-    }
+    failAsJson(error);
     throw error;
   }),
 );

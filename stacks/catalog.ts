@@ -18,7 +18,7 @@ export function sectionOf(kind: ClusterStackKind): keyof ClusterSettings {
   return SECTIONS[kind];
 }
 
-function hasStack(cluster: ClusterSettings, kind: ClusterStackKind): boolean {
+export function hasStack(cluster: ClusterSettings, kind: ClusterStackKind): boolean {
   return (kind === "cluster" ? cluster.ovh?.region : cluster[sectionOf(kind)]) !== undefined;
 }
 
@@ -47,11 +47,4 @@ export function stacksOf(settings: Settings): StackRef[] {
     })),
   );
   return settings.certificates ? [...stacks, { name: CERTIFICATES, kind: CERTIFICATES }] : stacks;
-}
-
-/** The command that deploys a stack by itself. */
-export function deployCommand(ref: StackRef): string {
-  const hasDependency =
-    "cluster" in ref && ref.kind !== "cluster" && hasStack(ref.cluster, "cluster");
-  return `cdktf deploy ${ref.name}${hasDependency ? " --ignore-missing-stack-dependencies" : ""}`;
 }

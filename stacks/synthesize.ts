@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { addProjectStacks } from "./add-stacks";
 import type { Project } from "./config/project";
 import { outputFolder } from "./folders";
+import { claimOutput } from "./output";
 import { withoutStackTraces } from "../lib/core/without-stack-traces";
 
 export interface Synthesized {
@@ -11,13 +12,16 @@ export interface Synthesized {
 }
 
 /** Writes a project's stacks to its output folder, or to the one that the cdktf CLI asks for. */
-export function synthesize(project: Project): Synthesized {
-  const outdir = process.env.CDKTF_OUTDIR ?? outputFolder(project);
+export function synthesize(
+  project: Project,
+  outdir = process.env.CDKTF_OUTDIR ?? outputFolder(project),
+): Synthesized {
   mkdirSync(outdir, { recursive: true });
   const app = new App({ outdir, stackTraces: false });
   const stacks = addProjectStacks(app, project);
   // That pass resolves every token once more, to find references between stacks. These have none.
   for (const stack of stacks) stack.prepareStack = () => undefined;
   withoutStackTraces(() => app.synth());
+  claimOutput(project, outdir);
   return { outdir, stacks: stacks.map((stack) => stack.node.id) };
 }

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { keyturn } from "../support/cli";
@@ -68,6 +68,32 @@ describe("rotate", () => {
     });
     expect(read()).toBe(example);
   });
+
+  test("a damaged record stops it before the file is written", async () => {
+    const { run, read } = project({
+      "keyturn.yaml": example,
+      "keyturn.stacks.json": "<<<<<<< HEAD",
+    });
+    expect([(await run("rotate shop-access ci")).exitCode, read()]).toEqual([2, example]);
+  });
+});
+
+test.each(["rotate --json", "status --bogus --json"])("%s answers in JSON", async (line) => {
+  const { exitCode, stdout } = await project().run(line);
+  expect([exitCode, JSON.parse(stdout)]).toMatchObject([2, { ok: false, badInput: true }]);
+});
+
+test("without the record, a local state still tells of a stack that has left the file", async () => {
+  const { dir, run } = project();
+  await run("synth");
+  const state = (name, resources) =>
+    writeFileSync(join(dir, `.keyturn/state/${name}.tfstate`), JSON.stringify({ resources }));
+  state("destroyed-access", []);
+  state("old-access", [{ instances: [{}] }]);
+  expect((await run("synth")).exitCode).toBe(0);
+  rmSync(join(dir, "keyturn.stacks.json"));
+  const { exitCode, stderr } = await run("synth");
+  expect([exitCode, stderr.match(/^\S+/gm)]).toEqual([2, [".keyturn/state/old-access.tfstate"]]);
 });
 
 test("a stack that leaves the file stops synth, in a fresh clone too, until it is forgotten", async () => {
@@ -78,6 +104,9 @@ test("a stack that leaves the file stops synth, in a fresh clone too, until it i
 
   const { exitCode, stderr } = await clone.run("synth");
   expect([exitCode, stderr.match(/^\S+/gm)]).toEqual([2, ["prod-load-balancer", "prod-webhooks"]]);
+  expect(JSON.parse((await clone.run("status prod-webhooks --json")).stdout).rows).toMatchObject([
+    { stack: "prod-webhooks", status: "removed" },
+  ]);
   expect((await clone.run("remove prd --forget")).stderr).toContain('did you mean "prod"');
   await clone.run("remove prod --forget");
   expect((await clone.run("synth")).stdout).toContain("renamed-webhooks");

@@ -1,8 +1,11 @@
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { kubeconfigFor } from "../../cli/clients/kubeconfig";
 import { waitFor } from "../../cli/clients/wait";
 import { ADMITTED_LABEL, AdmittingServers } from "../../sandbox/pods/admitting-server";
 import { Pods } from "../../sandbox/pods/pods";
 import { Workspace } from "../../sandbox/workspace";
-import { faults, json } from "../support/commands";
+import { faults, finish, json, statuses } from "../support/commands";
 import { applyAndSettle, useSandbox } from "../support/live";
 import { registrations } from "../support/pepr";
 import { requestLoop } from "../support/request-loop";
@@ -16,10 +19,13 @@ const live = useSandbox(async (sandbox) => {
     metadata: { name: "strict", labels },
   });
   await pods.cluster.request("POST", "/api/v1/namespaces", { metadata: { name: "acme-access" } });
-  return { servers, pods, cluster: pods.cluster, workspace: new Workspace(sandbox) };
+  const workspace = new Workspace(sandbox);
+  copyFileSync(pods.cluster.kubeconfig, join(workspace.dir, "kubeconfig"));
+  return { servers, pods, cluster: pods.cluster, workspace };
 });
 
 const STACK = "lab-webhooks";
+const kubeconfig = () => join(live.workspace.dir, "kubeconfig");
 const everything = [
   {
     apiGroups: ["", "apps"],
@@ -51,7 +57,7 @@ const webhooks = {
 };
 const config = () => ({
   name: "acme",
-  clusters: { lab: { kubeconfig: { path: live.cluster.kubeconfig }, webhooks } },
+  clusters: { lab: { kubeconfig: { path: kubeconfig() }, webhooks } },
 });
 const synth = () => live.workspace.synth(STACK, config());
 const podNames = (namespace) =>
@@ -138,6 +144,64 @@ test("keyturn rotate rolls one webhook with no failed request, and stops at othe
   Object.assign(webhooks.stamp, { certificateVersion: 2, caVersion: 2 });
 });
 
+/** Runs the work while the project's kubeconfig can read everything, and change nothing. */
+async function whileReadOnly(work) {
+  const { cluster } = live;
+  const rbac = "/apis/rbac.authorization.k8s.io/v1";
+  const metadata = { name: "reader" };
+  const rules = [{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "list"] }];
+  await cluster.request("POST", `${rbac}/clusterroles`, { metadata, rules });
+  await cluster.request("POST", `${rbac}/clusterrolebindings`, {
+    metadata,
+    roleRef: { kind: "ClusterRole", ...metadata },
+    subjects: [{ kind: "User", ...metadata }],
+  });
+  const admin = readFileSync(kubeconfig(), "utf8");
+  const { clusters, users } = JSON.parse(admin);
+  writeFileSync(
+    kubeconfig(),
+    kubeconfigFor(clusters[0].cluster, { ...users[0].user, as: "reader" }),
+  );
+  return work().finally(() => writeFileSync(kubeconfig(), admin));
+}
+
+test("a CA that never reached the cluster does not pass for deployed", async () => {
+  const { workspace } = live;
+  const rotate = (flags) => json(workspace, `rotate ${STACK} stamp --apply --yes${flags}`);
+  const stale = workspace.read();
+  const { exitCode, next } = await whileReadOnly(() => rotate(" --ca"));
+  expect(exitCode).toBe(1);
+  expect(await statuses(workspace)).toEqual([
+    "stamp pending",
+    "stamp pending",
+    "guard ok",
+    "guard ok",
+  ]);
+  expect(await faults(workspace)).toEqual({
+    stamp: `is at caVersion 2 in the cluster, and 3 in the file: run cdktf deploy ${STACK}`,
+  });
+  expect(await rotate(" --ca")).toMatchObject({
+    exitCode: 2,
+    error: expect.stringContaining("--resume"),
+  });
+  expect((await finish(workspace, next)).exitCode).toBe(0);
+  expect([await faults(workspace), await create()]).toEqual([{}, "mutated"]);
+  webhooks.stamp.caVersion = 3;
+
+  // Nor does a new certificate take the CA along, backwards or forwards.
+  workspace.write(stale);
+  expect((await faults(workspace)).stamp).toContain(": pull");
+  expect(await rotate("")).toMatchObject({
+    fileWritten: false,
+    error: expect.stringContaining("caVersion goes from 3 to 2"),
+    behindOn: ["stamp"],
+    next: `keyturn rotate ${STACK} stamp --apply`,
+  });
+  workspace.write(stale.replace("caVersion: 2", "caVersion: 4"));
+  expect((await rotate("")).next).toMatch(/^cdktf deploy/);
+  workspace.write(config());
+});
+
 test("verify catches a wrong bundle, a foreign certificate and a missing registration", async () => {
   const { cluster, workspace } = live;
   const [mutating, validating] = await registrations(cluster);
@@ -154,6 +218,9 @@ test("verify catches a wrong bundle, a foreign certificate and a missing registr
   const { data } = await cluster.get("/api/v1/namespaces/stamp/secrets/stamp-tls");
   await cluster.request("PATCH", "/api/v1/namespaces/strict/secrets/guard-tls", { data });
   expect((await faults(workspace)).guard).toContain("does not cover guard.strict.svc");
+
+  await cluster.request("DELETE", "/api/v1/namespaces/stamp/services/stamp");
+  expect((await faults(workspace)).stamp).toContain("the Service stamp/stamp is missing");
 
   const stamp = podNames("stamp");
   Object.assign(webhooks.stamp, { ignoreNamespaces: ["other"], timeoutSeconds: 5 });

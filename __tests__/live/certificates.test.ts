@@ -3,6 +3,7 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformOutput } from "cdktf";
 import { DnsValidatedCertificate } from "../../lib";
 import { PlainResource } from "../../lib/core/plain-resource";
+import { serve } from "../../sandbox/servers/http";
 import { MOTO_ACCOUNT } from "../../sandbox/servers/moto";
 import { Workspace } from "../../sandbox/workspace";
 import {
@@ -12,7 +13,7 @@ import {
   recordedMoto,
   recordsAskedBy,
 } from "../support/aws";
-import { faults, json } from "../support/commands";
+import { faults, json, statuses } from "../support/commands";
 import { applyAndSettle, ownApp, useSandbox } from "../support/live";
 
 const live = useSandbox(recordedMoto);
@@ -186,10 +187,8 @@ test.concurrent(
   async () => {
     const zone = await hostedZone(live.moto, "days.test");
     const workspace = new Workspace(live.sandbox);
-    const [site, other] = ["site", "other"].map((name) => ({
-      domain: `${name}.days.test`,
-      regions,
-    }));
+    const site = { domain: "site.days.test", regions };
+    const other = { domain: "other.days.test", regions };
     const synth = project({ "days.test": {} }, workspace);
     await (await synth({ site, other })).apply();
     const arns = async () => (await json(workspace, "status")).rows.map(({ location }) => location);
@@ -198,6 +197,11 @@ test.concurrent(
     await synth({ site: { ...site, altNames: ["www.days.test"] }, other });
     expect((await json(workspace, "rotate certificates site --apply --yes")).error).toContain(
       "site gets other names",
+    );
+    await synth({ site: { ...site, regions: [...regions, "eu-west-1"] }, other });
+    expect(await statuses(workspace)).toEqual(["site pending", "other ok"]);
+    expect((await json(workspace, "rotate certificates site --apply --yes")).error).toContain(
+      "site is new in eu-west-1",
     );
     await synth({ site, other: { ...other, version: 2 } });
     expect(await json(workspace, "rotate certificates site --apply --yes")).toMatchObject({
@@ -214,6 +218,18 @@ test.concurrent(
     );
     expect([await faults(workspace), await deletedFrom(zone)]).toEqual([{}, []]);
 
+    // ACM refuses to delete a certificate that is in use, and that still needs its record.
+    const refusing = await serve(live.sandbox, () => ({
+      status: 400,
+      body: { __type: "ResourceInUseException", message: "is in use" },
+    }));
+    const env = { AWS_ENDPOINT_URL_ACM: refusing };
+    expect(await json(workspace, "remove certificates --yes", { env })).toMatchObject({
+      exitCode: 1,
+      error: expect.stringContaining("every DNS record stays: is in use"),
+    });
+    expect([await faults(workspace), await deletedFrom(zone)]).toEqual([{}, []]);
+
     await zone.change(
       "DELETE",
       (await zone.cnames()).find(({ Name }) => Name.includes("site")),
@@ -225,7 +241,30 @@ test.concurrent(
       ),
       other: expect.stringContaining("is gone"),
     });
+    expect(await json(workspace, "status")).toMatchObject({
+      exitCode: 0,
+      rows: [{ status: "ok" }, { status: "pending", detail: expect.stringContaining("is gone") }],
+    });
     expect(await json(workspace, "remove certificates --yes")).toMatchObject({ exitCode: 0 });
     expect([await zone.records(), await issued("days.test")]).toEqual([[], []]);
   },
 );
+
+test.concurrent("remove deletes each certificate in its own account", async () => {
+  const roleArn = "arn:aws:iam::321098765432:role/certificates";
+  const zone = await hostedZone(live.moto, "away.test");
+  const workspace = new Workspace(live.sandbox);
+  const synth = project(
+    { "away.test": { id: zone.id, roleArn: `arn:aws:iam::${MOTO_ACCOUNT}:role/dns` } },
+    workspace,
+  );
+  await (await synth({ site: { domain: "away.test", regions, roleArn } })).apply();
+  const [{ CertificateArn }] = await issued("away.test", undefined, roleArn);
+  expect((await json(workspace, "remove certificates --yes")).exitCode).toBe(0);
+
+  const requests = await live.requests();
+  const lastOf = (text, url = "") =>
+    requests.findLastIndex((each) => each.body?.includes(text) && each.url.includes(url));
+  expect(lastOf(CertificateArn)).toBeLessThan(lastOf("<Action>DELETE</Action>", zone.id));
+  expect([await zone.records(), await issued("away.test", undefined, roleArn)]).toEqual([[], []]);
+});

@@ -1,12 +1,14 @@
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { waitFor } from "../../cli/clients/wait";
+import { CDKTF, KEYTURN } from "../../sandbox/workspace";
 import { faults, finish, json, statuses } from "../support/commands";
 import {
   accessProject,
   applyAndSettle,
   clusterAndVault,
   editor,
+  expectRefused,
   READ_ONLY,
   useSandbox,
 } from "../support/live";
@@ -291,6 +293,14 @@ test.concurrent(
     config.clusters.lab.kubeconfig = { path: "kubeconfig" };
     await applyAndSettle(await workspace.synth("lab-access", config));
 
+    expect(await json(workspace, "remove lab --yes --cluster-gone")).toMatchObject({
+      exitCode: 2,
+      error: expect.stringContaining("still accepts a token"),
+    });
+    const token = await project.workingToken("alice");
+    await live.cluster.request("DELETE", `${project.home}/serviceaccounts/alice`);
+    await expectRefused(live.cluster, token);
+
     writeFileSync(path, kubeconfig.replace(live.cluster.server, "https://127.0.0.1:9"));
     expect(await json(workspace, "remove lab --yes")).toMatchObject({
       exitCode: 1,
@@ -337,3 +347,30 @@ test.concurrent(
     expect(await (await workspace.synth("prod-access")).changes()).toEqual([]);
   },
 );
+
+test.concurrent("two files in one folder deploy through cdktf, and rotate apart", async () => {
+  const project = accessProject(live, "twin");
+  const { workspace, terraform } = project;
+  const other = accessProject(live, "other-twin");
+  const access = { users: { alice: editor() } };
+  await project.deploy(access);
+  const kept = await project.workingToken("alice");
+  writeFileSync(join(workspace.dir, "our prod.yaml"), JSON.stringify(other.config(access)));
+  const env = { KEYTURN_CONFIG: "our prod.yaml" };
+  await workspace.exec(CDKTF, ["deploy", "lab-access", "--auto-approve", "--skip-provider-lock"], {
+    env,
+  });
+  const leaked = await other.workingToken("alice");
+
+  const { next } = await json(workspace, "rotate lab-access alice --revoke", { env });
+  const pasted = next.replace(" keyturn ", ` node ${KEYTURN} `);
+  await workspace.exec("sh", ["-c", `${pasted} --yes`]);
+  expect([await live.cluster.signIn(leaked), await project.workingToken("alice")]).toEqual([
+    401,
+    kept,
+  ]);
+  // cdktf wrote this file's stack to cdktf.out, where plain Terraform must not undo the rotation.
+  expect(await terraform.changes()).toEqual([]);
+  expect((await json(workspace, "rotate lab-access alice --apply --yes")).exitCode).toBe(0);
+  expect(await terraform.changes()).toEqual([]);
+});

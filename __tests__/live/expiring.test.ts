@@ -146,11 +146,17 @@ test.concurrent(
         body: { data: { ...entry, ...change } },
       });
     await edit({ expires_at: new Date(Date.now() - 1000).toISOString() });
-    expect(await statuses(project.workspace)).toEqual(["audit expiring"]);
+    // The scheduled job starts with this, and must get on to the deploy.
+    expect(await json(project.workspace, "status")).toMatchObject({
+      exitCode: 0,
+      rows: [{ status: "expiring" }],
+    });
+    expect((await json(project.workspace, "status --expiring-within 1h")).exitCode).toBe(1);
     await live.vault.purge(project.path("audit"));
     expect((await json(project.workspace, "status")).rows).toMatchObject([
       { status: "pending", detail: expect.stringContaining("keyturn rotate lab-access audit") },
     ]);
+    expect((await project.workspace.keyturn(["status"])).stdout).not.toContain("never");
     await edit({ token: "edited" });
     expect((await faults(project.workspace)).audit).toContain(
       "edited: run keyturn rotate lab-access audit --apply",

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { kubeconfigFor } from "../../cli/clients/kubeconfig";
 import { EKS_VPC, issuerOf } from "../../sandbox/servers/eks";
+import { faults, statuses } from "../support/commands";
 import { applyAndSettle, useSandbox } from "../support/live";
 import { controllerProject, createService, eksWithPods } from "../support/load-balancer";
 import { requestLoop } from "../support/request-loop";
@@ -128,7 +129,10 @@ test("no request fails while the certificate and then the CA, twice, rotate", as
     expect([await bundle(), issuer()]).toEqual([secondBundle, "CN=keyturn webhook CA 3"]);
     servers.reload();
     writeFileSync(project.kubeconfig, admin);
+    expect(await statuses(project.workspace)).toEqual(["controller ok", "controller pending"]);
+    expect((await faults(project.workspace)).controller).toContain("caVersion 2 in the cluster");
     await deploy({});
+    expect(await faults(project.workspace)).toEqual({});
     expect(await loop.failuresSoFar()).toEqual([]);
     expect(await bundle()).not.toBe(secondBundle);
 

@@ -2,6 +2,7 @@ import { ACM } from "@aws-sdk/client-acm";
 import type { CertificateDetail } from "@aws-sdk/client-acm";
 import { Route53 } from "@aws-sdk/client-route-53";
 import type { ListResourceRecordSetsResponse } from "@aws-sdk/client-route-53";
+import { regionOf } from "../../lib/aws/shapes";
 import type { AwsIdentity } from "../../stacks/config/aws-identity";
 import { awsClientConfig } from "../auth/aws-client";
 import { awsSession } from "../auth/aws-credentials";
@@ -22,16 +23,30 @@ function configFor({ roleArn, profile, accountId }: AwsIdentity, region: string)
   return config;
 }
 
-export function regionOf(arn: string): string {
-  return arn.split(":")[3] ?? "";
+/** Resolves to nothing if the certificate is gone. */
+async function inAcm<T>(
+  identity: AwsIdentity,
+  arn: string,
+  call: (acm: ACM) => Promise<T>,
+): Promise<T | undefined> {
+  return call(new ACM(await configFor(identity, regionOf(arn)))).catch((error: Error) => {
+    if (error.name === "ResourceNotFoundException") return undefined;
+    throw error;
+  });
 }
 
 export async function describeCertificate(
   identity: AwsIdentity,
   arn: string,
-): Promise<CertificateDetail> {
-  const acm = new ACM(await configFor(identity, regionOf(arn)));
-  return (await acm.describeCertificate({ CertificateArn: arn })).Certificate ?? {};
+): Promise<CertificateDetail | undefined> {
+  const found = await inAcm(identity, arn, (acm) =>
+    acm.describeCertificate({ CertificateArn: arn }),
+  );
+  return found?.Certificate;
+}
+
+export async function deleteCertificate(identity: AwsIdentity, arn: string): Promise<void> {
+  await inAcm(identity, arn, (acm) => acm.deleteCertificate({ CertificateArn: arn }));
 }
 
 export interface HostedZone extends AwsIdentity {

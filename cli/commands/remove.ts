@@ -1,5 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { CERTIFICATES } from "../../stacks/catalog";
+import { keyturnCommand } from "../../stacks/command-lines";
 import { ConfigError, InputError, messageOf } from "../../stacks/config/errors";
 import {
   configPath,
@@ -11,7 +13,7 @@ import {
 import type { Place } from "../../stacks/config/project";
 import type { YamlFile } from "../../stacks/config/yaml-file";
 import { hasKey, without } from "../../stacks/edit/edits";
-import { outputFolder } from "../../stacks/folders";
+import { outputsOf } from "../../stacks/output";
 import { readRecord, recordPath, writeRecord } from "../../stacks/record/file";
 import type { StackRecords } from "../../stacks/record/file";
 import { compareWithRecord } from "../../stacks/record/update";
@@ -52,8 +54,9 @@ function dropRecords(place: Place, { stacks }: Removal): void {
     ([name]) => !stacks.some(([gone]) => gone === name),
   );
   writeRecord(place, Object.fromEntries(kept));
-  for (const [name] of stacks) {
-    rmSync(join(outputFolder(place), "stacks", name), { recursive: true, force: true });
+  for (const outdir of outputsOf(place)) {
+    for (const [name] of stacks)
+      rmSync(join(outdir, "stacks", name), { recursive: true, force: true });
   }
 }
 
@@ -66,6 +69,7 @@ async function destroyAll(
   const jobs = new Map<string, Demolition>();
   for (const [name, record] of removal.stacks) {
     const job = await Demolition.of(place, name, record, options);
+    if (options.clusterGone) await job.refuseLiveCluster();
     jobs.set(name, job);
     note(`${name}: ${job.resourceCount} resources, ${job.vaultPaths.length} of them Vault entries`);
   }
@@ -99,7 +103,7 @@ async function destroyAll(
 
 function report(target: string, options: RemoveOptions, outcome: Outcome, error?: string): void {
   const place = placeOf(configPath());
-  const next = error && `keyturn remove ${target}`;
+  const next = error && keyturnCommand("remove", target);
   if (error) process.exitCode = 1;
   if (options.json) return printJson({ ok: !error, ...outcome, error, next });
   if (error) note(error);
@@ -107,11 +111,10 @@ function report(target: string, options: RemoveOptions, outcome: Outcome, error?
   if (outcome.destroyed.length > 0) console.log(`Destroyed ${outcome.destroyed.join(", ")}.`);
   if (outcome.forgotten.length > 0)
     console.log(`Forgot ${outcome.forgotten.join(", ")}, and destroyed nothing.`);
-  console.log(
-    error
-      ? `The file is unchanged, and tokens may still work. To finish: ${next}\nIf the cluster no longer exists, add --cluster-gone.`
-      : `Commit ${shownPath(configPath())} and ${shownPath(recordPath(place))}.`,
-  );
+  if (!error)
+    return console.log(`Commit ${shownPath(configPath())} and ${shownPath(recordPath(place))}.`);
+  console.log(`The file is unchanged, and what is left may still work. To finish: ${next}`);
+  if (target !== CERTIFICATES) console.log("If the cluster no longer exists, add --cluster-gone.");
 }
 
 export async function remove(target: string, options: RemoveOptions): Promise<void> {

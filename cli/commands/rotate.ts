@@ -9,6 +9,7 @@ import {
 } from "../../stacks/config/project";
 import type { Project } from "../../stacks/config/project";
 import { withVersions } from "../../stacks/edit/edits";
+import { readRecord } from "../../stacks/record/file";
 import { refuseMovedState } from "../../stacks/record/update";
 import { stateLocation } from "../../stacks/state/location";
 import { ConfigEdit, refreshOutput, selectStack } from "../config-file";
@@ -24,7 +25,7 @@ import {
   whereThingsStand,
 } from "../rotate/outcome";
 import type { Outcome } from "../rotate/outcome";
-import { raiseOf, raisesToApply, undeployedError } from "../rotate/raises";
+import { raiseOf, raisesToApply, refuseDoubleStep, undeployedError } from "../rotate/raises";
 import { namedItems, takesEveryToken } from "../rotate/selection";
 import type { RotateOptions } from "../rotate/selection";
 import { Declined, note, printJson } from "../terminal";
@@ -54,6 +55,8 @@ async function raise(names: string[], options: RotateOptions, outcome: Outcome):
   const project = projectFromYaml(file, configPath());
   const ref = selectStack(project, outcome.stack);
   const named = namedItems(project, ref, names, options);
+  // A damaged record must stop this before the file is written.
+  readRecord(project);
   const state = await stateFor(project, ref, options);
   const everyToken = takesEveryToken(ref, named, state, options);
   const items = everyToken ? itemsOf(project, ref) : named;
@@ -65,6 +68,7 @@ async function raise(names: string[], options: RotateOptions, outcome: Outcome):
     : subjects.map((subject) => raiseOf(subject, options));
   const edit = new ConfigEdit(file, (text) => withVersions(text, versionChanges(outcome.raises)));
   if (applies) {
+    if (!options.revoke && !options.resume) await refuseDoubleStep(project, ref, outcome.raises);
     const departed = everyToken
       ? state.addressesExcept(subjects.flatMap(({ addresses }) => addresses))
       : [];
@@ -85,7 +89,8 @@ export async function rotate(
   const error = await locked(placeOf(configPath()), encodeURIComponent(stack), () =>
     raise(names, options, outcome),
   ).catch((failure: unknown) => {
-    if ([InputError, Declined, TypeError].some((kind) => failure instanceof kind)) throw failure;
+    const refused = failure instanceof InputError || failure instanceof Declined;
+    if ((refused && !outcome.fileWritten) || failure instanceof TypeError) throw failure;
     return messageOf(failure);
   });
 
@@ -94,5 +99,7 @@ export async function rotate(
   if (options.json) return printJson({ ok: !error, ...outcomeJson(outcome), error, next });
   if (error) note(error);
   console.log(whereThingsStand(outcome, shownPath(configPath())));
+  if (outcome.behindOn)
+    console.log(`The file is behind on ${outcome.behindOn.join(", ")}: pull first.`);
   if (next) console.log(`To finish: ${next}`);
 }

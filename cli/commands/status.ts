@@ -1,4 +1,5 @@
 import { durationSeconds } from "../../lib/core/duration";
+import { keyturnCommand } from "../../stacks/command-lines";
 import { InputError } from "../../stacks/config/errors";
 import { loadProject } from "../../stacks/config/project";
 import { compareWithRecord, refuseMovedState } from "../../stacks/record/update";
@@ -12,7 +13,7 @@ export interface StatusOptions {
   readonly expiringWithin?: string;
 }
 
-const FAILING: Partial<Record<Row["status"], string>> = {
+const WARNINGS: Partial<Record<Row["status"], string>> = {
   stale: "The file is behind what is deployed: pull before you deploy.",
   expiring: "Something has expired, or soon will: deploy its stack to renew what is due.",
   unreachable: "Something could not be read.",
@@ -26,12 +27,11 @@ function span(milliseconds: number): string {
 
 function cells(row: Row): string[] {
   const left = Date.parse(row.expiresAt ?? "") - Date.now();
-  const lasting = row.kind === "token" && row.issuedAt && row.status !== "unreachable";
   const expiry = left < 0 ? `${span(left)} ago` : `in ${span(left)}`;
   return [
     ...[row.stack, row.name, row.kind, row.fileVersion, row.deployedVersion],
     row.issuedAt && span(Date.now() - Date.parse(row.issuedAt)),
-    row.expiresAt ? expiry : lasting && "never",
+    row.expiresAt ? expiry : row.neverExpires && "never",
     ...[row.status, row.location],
   ].map((cell) => String(cell || "-"));
 }
@@ -43,21 +43,30 @@ export async function status(names: string[], options: StatusOptions): Promise<v
   }
   const project = loadProject();
   refuseMovedState(project);
-  const refs = selectStacks(project, names);
-  const vanished = (names.length > 0 ? [] : compareWithRecord(project).vanished).map(
-    (stack): Row => ({ stack, status: "removed", detail: `run keyturn remove ${stack}` }),
-  );
+  const isAsked = (name: string): boolean => names.length === 0 || names.includes(name);
+  const gone = compareWithRecord(project).vanished.filter(isAsked);
+  const present = names.filter((name) => !gone.includes(name));
+  const refs = selectStacks(project, present).filter(({ name }) => isAsked(name));
+  const vanished = gone.map((stack): Row => ({
+    stack,
+    status: "removed",
+    detail: `run ${keyturnCommand("remove", stack)}`,
+  }));
   const due = (row: Row): boolean =>
-    !FAILING[row.status] && Date.parse(row.expiresAt ?? "") <= Date.now() + within * 1000;
+    !WARNINGS[row.status] && Date.parse(row.expiresAt ?? "") <= Date.now() + within * 1000;
   const rows = [
     ...(await withProgress("Stacks", refs, 6, (ref) => rowsOf(project, ref))).flat(),
     ...vanished,
   ].map((row): Row => (due(row) ? { ...row, status: "expiring" } : row));
 
-  const faults = new Set(rows.flatMap((row) => FAILING[row.status] ?? []));
-  if (faults.size > 0) process.exitCode = 1;
-  if (options.json) return printJson({ ok: faults.size === 0, rows });
+  // Unasked, an expiry is no failure: a scheduled job must get on to the deploy that renews.
+  const fails = (row: Row): boolean =>
+    row.status === "expiring" ? options.expiringWithin !== undefined : row.status in WARNINGS;
+  const ok = !rows.some(fails);
+  if (!ok) process.exitCode = 1;
+  if (options.json) return printJson({ ok, rows });
   printTable("STACK NAME KIND FILE DEPLOYED AGE EXPIRES STATUS WHERE".split(" "), rows.map(cells));
   const details = rows.flatMap(({ stack, detail }) => (detail ? `${stack}: ${detail}` : []));
-  new Set([...details, ...faults]).forEach((line) => note(line));
+  const warnings = rows.flatMap((row) => WARNINGS[row.status] ?? []);
+  new Set([...details, ...warnings]).forEach((line) => note(line));
 }

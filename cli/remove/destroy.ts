@@ -1,7 +1,9 @@
 import type { App } from "cdktf";
 import pMap from "p-map";
 import { addStack } from "../../stacks/add-stacks";
+import { AMBIENT_ALIAS } from "../../stacks/aws-accounts";
 import type { StackRef } from "../../stacks/catalog";
+import { InputError, messageOf } from "../../stacks/config/errors";
 import type { Place, Project } from "../../stacks/config/project";
 import { Connection } from "../../stacks/connection";
 import { KeyturnStack } from "../../stacks/keyturn-stack";
@@ -9,8 +11,10 @@ import { addOvhProvider, addTlsProvider, addVaultProvider } from "../../stacks/p
 import type { StackRecord } from "../../stacks/record/file";
 import { revive } from "../../stacks/record/fragment";
 import { stateLocation } from "../../stacks/state/location";
+import { deleteCertificate } from "../clients/aws";
+import { TokenHolder } from "../clients/cluster";
 import { VaultClient } from "../clients/vault";
-import { vaultPathsIn } from "../deployed";
+import { entriesIn, vaultPathsIn } from "../deployed";
 import { StackRun } from "../terraform/stack-run";
 import { readState, requireState, withBackend } from "../terraform/state";
 import type { State } from "../terraform/state";
@@ -24,6 +28,7 @@ export class Demolition {
     private readonly ref: StackRef,
     private readonly state: State,
     private readonly clusterGone: boolean,
+    private readonly awsAccounts: StackRecord["awsAccounts"],
   ) {}
 
   static async of(
@@ -42,15 +47,25 @@ export class Demolition {
     );
     const location = stateLocation(project, name);
     if (!undeployed) requireState(name, location);
-    return new Demolition(project, ref, await readState(project, location), clusterGone);
+    const state = await readState(project, location);
+    return new Demolition(project, ref, state, clusterGone, record.awsAccounts);
   }
 
   get resourceCount(): number {
-    return this.state.addresses.length;
+    return this.state.instanceCount;
   }
 
   get vaultPaths(): string[] {
     return vaultPathsIn(this.state);
+  }
+
+  /** Taking a cluster for gone by mistake would leave its tokens working, and no record of them. */
+  async refuseLiveCluster(): Promise<void> {
+    const [entry] = entriesIn(this.state, this.state.addresses);
+    if (!entry || !(await new TokenHolder(entry).isAccepted().catch(() => false))) return;
+    throw new InputError(
+      `${entry.server} still accepts a token of ${this.ref.name}; leave out --cluster-gone.`,
+    );
   }
 
   async destroy(): Promise<void> {
@@ -62,6 +77,7 @@ export class Demolition {
       await withBackend(project, stateLocation(project, ref.name), (run) => run(["rm", ...lost]));
     }
     if (state.addresses.length === lost.length) return;
+    await this.deleteCertificates();
     await StackRun.with(
       project,
       (app) => this.providersOnly(app),
@@ -77,6 +93,20 @@ export class Demolition {
     if (this.vaultPaths.length === 0) return;
     const vault = new VaultClient(this.project.settings.vault);
     await pMap(this.vaultPaths, (path) => vault.purge(path), { concurrency: 16 });
+  }
+
+  /** Terraform would start with the records, and a certificate that is still in use could then not renew. */
+  private async deleteCertificates(): Promise<void> {
+    const accounts = this.awsAccounts ?? {};
+    const certificates = this.state.instances<{ arn: string }>("aws_acm_certificate");
+    await pMap(
+      certificates,
+      ({ alias = AMBIENT_ALIAS, attributes: { arn } }) =>
+        deleteCertificate(accounts[alias] ?? {}, arn).catch((error: unknown) => {
+          throw new Error(`${arn} was not deleted, so every DNS record stays: ${messageOf(error)}`);
+        }),
+      { concurrency: 4 },
+    );
   }
 
   /** With no resources in it, no guard or lookup can stop the destroy. The state knows the order. */

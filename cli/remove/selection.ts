@@ -2,6 +2,7 @@ import { suggest } from "../../lib/core/validation";
 import { unique } from "../../lib/core/names";
 import { CLUSTER_STACK_KINDS, sectionOf } from "../../stacks/catalog";
 import type { ClusterStackKind } from "../../stacks/catalog";
+import { keyturnCommand } from "../../stacks/command-lines";
 import { InputError } from "../../stacks/config/errors";
 import type { StackRecord, StackRecords } from "../../stacks/record/file";
 
@@ -40,7 +41,7 @@ export function selectRemoval(
   if (cluster === undefined) return { stacks: [[target, record]], path: ["certificates"] };
   if (kind === "cluster" && stacksOfCluster(cluster).length > 1 && !forget) {
     throw new InputError(
-      `Other stacks run on ${target}; "keyturn remove ${cluster}" destroys them all.`,
+      `Other stacks run on ${target}; "${keyturnCommand("remove", cluster)}" destroys them all.`,
     );
   }
   const section = kind === "cluster" ? [] : [sectionOf(kind as ClusterStackKind)];

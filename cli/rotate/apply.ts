@@ -1,11 +1,12 @@
 import { accessNamespace } from "../../lib/access/layout";
-import { deployCommand } from "../../stacks/catalog";
+import { deployCommand } from "../../stacks/command-lines";
 import { messageOf } from "../../stacks/config/errors";
 import { refreshOutput, selectStack } from "../config-file";
 import type { ConfigEdit } from "../config-file";
 import { confirm, interruptible, note } from "../terminal";
 import { describeChanges } from "../terraform/plan-text";
 import { StackRun } from "../terraform/stack-run";
+import { staleNames } from "./as-deployed";
 import type { Job } from "./job";
 import { refuseOwnLockout } from "./lockout";
 import type { Outcome } from "./outcome";
@@ -51,10 +52,13 @@ export class Rotation {
 
   /** For the failures that trying again would not mend. */
   private noteRemedy(error: unknown): void {
-    const { project, ref } = this.job;
+    const { project, ref, state } = this.job;
     const home = accessNamespace(project.settings.name);
     if (error instanceof PendingEdits || messageOf(error).includes(`"${home}" not found`)) {
-      this.outcome.deployFirst = deployCommand(ref);
+      // A deploy from a stale checkout would take those back.
+      const stale = staleNames(project, ref, state);
+      if (stale.length > 0) this.outcome.behindOn = stale;
+      else this.outcome.deployFirst = deployCommand(ref);
     }
     // Terraform was killed between making an account and recording it.
     const strays = [...messageOf(error).matchAll(/serviceaccounts "([\w.-]+)" already exists/g)];

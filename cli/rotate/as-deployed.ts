@@ -3,8 +3,8 @@ import type { Rights } from "../../lib/access/token-reach";
 import { unique } from "../../lib/core/names";
 import type { StackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
-import { accountsIn, deployedOf, vaultPathsIn } from "../deployed";
-import { addressesOf, vaultPathOf } from "../inventory";
+import { absentRegion, accountsIn, deployedOf, vaultPathsIn } from "../deployed";
+import { addressesOf, itemsOf, vaultPathOf } from "../inventory";
 import type { Item } from "../inventory";
 import { inMemory } from "../terraform/in-memory";
 import type { State } from "../terraform/state";
@@ -56,6 +56,13 @@ export function subjectsOf(
   });
 }
 
+/** The names that are deployed at a higher version than the file has. */
+export function staleNames(project: Project, ref: StackRef, state: State): string[] {
+  const subjects = subjectsOf(project, ref, itemsOf(project, ref), state);
+  const stale = subjects.filter(({ item, deployed = 0 }) => deployed > item.version);
+  return unique(stale.map(({ item }) => item.name));
+}
+
 /** The roles or bindings in the state, by the username that ends their names. */
 function byUsername<T extends Named>(state: State, kind: string): Map<string, T[]> {
   const grouped = new Map<string, T[]>();
@@ -87,15 +94,27 @@ export function deployedRights(state: State): Map<string, Rights[]> {
 /** An undeployed edit that would hide among the resources that a rotation remakes anyway. */
 export function hiddenEdit(
   { project, ref, state }: { project: Project; ref: StackRef; state: State },
-  { item: { name, holder }, addresses }: Subject,
+  { item, addresses }: Subject,
 ): string | undefined {
+  const { kind, name, holder } = item;
+  const ca =
+    kind === "certificate" &&
+    itemsOf(project, ref).find((each) => each.kind === "ca" && each.name === name);
+  if (ca) {
+    const from = deployedOf(state, ca, addresses)[0]?.version ?? ca.version;
+    return from === ca.version
+      ? undefined
+      : `${name}'s caVersion goes from ${from} to ${ca.version}`;
+  }
   const certificate = ref.kind === "certificates" && project.settings.certificates?.[name];
   if (certificate) {
     const wanted = namesOf(certificate).join();
     const differs = state
       .instances<{ subject_alternative_names: string[] }>("aws_acm_certificate", addresses)
       .some(({ attributes }) => [...attributes.subject_alternative_names].sort().join() !== wanted);
-    return differs ? `${name} gets other names` : undefined;
+    if (differs) return `${name} gets other names`;
+    const absent = absentRegion(certificate.regions, deployedOf(state, item, addresses));
+    return absent && `${name} is new in ${absent}`;
   }
   if (ref.kind !== "access" || !holder) return undefined;
   const path = vaultPathOf(project, ref, name);

@@ -1,3 +1,4 @@
+import { keyturnCommand } from "../../stacks/command-lines";
 import type { VersionChange } from "../../stacks/edit/edits";
 import { oldStillWorks } from "./raises";
 import type { Raise } from "./raises";
@@ -11,6 +12,8 @@ export interface Outcome {
   applied: boolean;
   /** The command for the pending changes that stood in the way, if any did. */
   deployFirst?: string;
+  /** What is deployed at a higher version than the file has, where that stood in the way. */
+  behindOn?: string[];
   /** The command for an account that stood in the way, if one did. */
   deleteFirst?: string;
   /** The old tokens are dead, even where Vault could not say what they were. */
@@ -48,8 +51,8 @@ export function nextCommand(
   const flags = (["all", "ca", "revoke"] as const)
     .filter((flag) => options[flag])
     .map((flag) => `--${flag}`);
-  const again = ["keyturn rotate", stack, ...names, ...flags];
-  const command = [...again, fileWritten || options.resume ? "--resume" : "--apply"].join(" ");
+  const how = fileWritten || options.resume ? "--resume" : "--apply";
+  const command = keyturnCommand("rotate", stack, ...names, ...flags, how);
   return [deleteFirst, deploy, command].filter(Boolean).join(" && ");
 }
 

@@ -1,7 +1,10 @@
-import { deployCommand } from "../../stacks/catalog";
 import type { StackRef } from "../../stacks/catalog";
+import { deployCommand } from "../../stacks/command-lines";
 import { InputError } from "../../stacks/config/errors";
+import type { Project } from "../../stacks/config/project";
 import type { Item } from "../inventory";
+import { readWebhookObjects } from "../webhooks/objects";
+import { lagsBehind } from "../webhooks/trust";
 import type { Subject } from "./as-deployed";
 import type { RotateOptions } from "./selection";
 
@@ -47,11 +50,24 @@ export function raisesToApply(ref: StackRef, subjects: Subject[], options: Rotat
   const missing = subjects.find((subject) => !ready.includes(subject));
   if (missing && (ready.length === 0 || !revoke)) throw undeployedError(missing.item.name, ref);
 
-  const ahead = ready.find(({ item, deployed = 0 }) => item.version > deployed && overlaps(item));
-  if (ahead && !revoke && !resume) {
-    throw new InputError(
-      `${ahead.item.name} has a raise that is not deployed, and a second one would end the overlap. Apply it with --resume first.`,
-    );
-  }
   return ready.map((subject) => raiseOf(subject, options));
+}
+
+/** A second step on top of one that has not arrived would end the overlap. */
+export async function refuseDoubleStep(
+  project: Project,
+  ref: StackRef,
+  raises: Raise[],
+): Promise<void> {
+  const overlapping = raises.filter(({ item }) => overlaps(item));
+  const ofCa = overlapping.some(({ item }) => item.kind === "ca");
+  const inCluster = ofCa ? await readWebhookObjects(project, ref) : undefined;
+  const unfinished = overlapping.find(({ item, deployed = 0 }) => {
+    const objects = inCluster?.get(item.name);
+    return item.version > deployed || (objects && lagsBehind(objects, deployed));
+  });
+  if (!unfinished) return;
+  throw new InputError(
+    `${unfinished.item.name} has a raise that is not deployed, and a second one would end the overlap. Apply it with --resume first.`,
+  );
 }

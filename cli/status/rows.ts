@@ -4,15 +4,18 @@ import type { StackRef } from "../../stacks/catalog";
 import { messageOf } from "../../stacks/config/errors";
 import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
-import { describeCertificate } from "../clients/aws";
-import { awaitsDelivery, deployedOf, entriesIn } from "../deployed";
+import { deployedOf } from "../deployed";
 import type { Deployed } from "../deployed";
 import { addressesOf, itemsOf, vaultPathOf } from "../inventory";
 import type { Item } from "../inventory";
+import { once } from "../once";
 import { inMemory } from "../terraform/in-memory";
 import { readState } from "../terraform/state";
 import type { State } from "../terraform/state";
+import { readWebhookObjects } from "../webhooks/objects";
 import { leftovers } from "./leftovers";
+import { lookUp } from "./lookups";
+import type { Entry, Source } from "./lookups";
 import { VaultReader } from "./vault-reader";
 
 export interface Row extends Omit<Deployed, "version"> {
@@ -21,52 +24,11 @@ export interface Row extends Omit<Deployed, "version"> {
   readonly kind?: Item["kind"];
   readonly fileVersion?: number;
   readonly deployedVersion?: number;
+  readonly neverExpires?: boolean;
   /** `pending`: the file is ahead. `stale`: it is behind. `removed`: only the state still has it. */
   readonly status:
     "ok" | "pending" | "stale" | "removed" | "undeployed" | "unreachable" | "expiring";
   readonly detail?: string;
-}
-
-/** A deployed stack. */
-interface Source {
-  readonly project: Project;
-  readonly ref: StackRef;
-  readonly state: State;
-  readonly vault: VaultReader;
-}
-
-interface Entry {
-  readonly item: Item;
-  readonly addresses: string[];
-  readonly deployed?: Deployed;
-}
-
-/** Asks Vault, since the state records a failed write as done, and holds no expiring token. */
-async function delivery(
-  source: Source,
-  { item, addresses, deployed }: Entry,
-): Promise<Partial<Row>> {
-  const { ref, state, vault } = source;
-  const path = deployed?.location;
-  if (!path) return { status: "pending" };
-  const [lasting] = entriesIn(state, addresses);
-  const entry = await (lasting ? vault.readOr(path, lasting) : vault.read(path));
-  const expiresAt = entry?.expires_at;
-  if (!lasting && Number.isNaN(Date.parse(expiresAt ?? ""))) {
-    const remedy = `run keyturn rotate ${ref.name} ${item.name} --apply`;
-    return { status: "pending", detail: `${path} is missing or edited; ${remedy}` };
-  }
-  return awaitsDelivery(state, addresses, entry) ? { status: "pending", expiresAt } : { expiresAt };
-}
-
-/** What the state alone cannot tell, such as that ACM has renewed. */
-async function lookUp(source: Source, entry: Entry): Promise<Partial<Row>> {
-  const { item, deployed } = entry;
-  if (item.kind === "token") return delivery(source, entry);
-  if (item.kind !== "acm") return {};
-  const identity = source.project.settings.certificates?.[item.name] ?? {};
-  const { NotBefore, NotAfter } = await describeCertificate(identity, deployed?.location ?? "");
-  return { issuedAt: NotBefore?.toISOString(), expiresAt: NotAfter?.toISOString() };
 }
 
 async function rowOf(source: Source, entry: Entry): Promise<Row> {
@@ -102,13 +64,14 @@ export async function rowsOf(project: Project, ref: StackRef): Promise<Row[]> {
     return [first, ...more].map((deployed) => ({ item, addresses, deployed }));
   });
   const vault = new VaultReader(project.settings.vault);
+  const webhooks = once(() => readWebhookObjects(project, ref));
   const others = state.addressesExcept(entries.flatMap(({ addresses }) => addresses));
   // An entry that only changes its kind keeps its path.
   const paths = new Set(
     ref.kind === "access" ? entries.map(({ item }) => vaultPathOf(project, ref, item.name)) : [],
   );
   const rows = [
-    ...(await pMap(entries, (entry) => rowOf({ project, ref, state, vault }, entry), {
+    ...(await pMap(entries, (entry) => rowOf({ project, ref, state, vault, webhooks }, entry), {
       concurrency: 8,
     })),
     ...leftovers(stack, state, others).filter(({ location = "" }) => !paths.has(location)),

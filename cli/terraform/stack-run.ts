@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Project } from "../../stacks/config/project";
 import { outputFolder, privateFolder } from "../../stacks/folders";
 import type { KeyturnStack } from "../../stacks/keyturn-stack";
+import { isForeignOutput } from "../../stacks/output";
 import { stateLocation } from "../../stacks/state/location";
 import { changesIn } from "./plan-text";
 import type { PlannedChange } from "./plan-text";
@@ -32,6 +33,15 @@ export interface PlanJson {
 function flagsFor({ targets = [], destroy, skipRefresh }: Scope): string[] {
   const modes = [destroy && "-destroy", skipRefresh && "-refresh=false"];
   return [...modes.flatMap((flag) => flag || []), ...targets.map((target) => `-target=${target}`)];
+}
+
+/** A run must not disturb the backend that the real folder is set up for: one without state has none. */
+function homesFor(project: Project, { stateless }: KeyturnStack): string {
+  if (stateless) return privateFolder(project, "lookups");
+  const outdir = outputFolder(project);
+  return isForeignOutput(project, outdir)
+    ? privateFolder(project, "stacks")
+    : join(outdir, "stacks");
 }
 
 /** Resolves to what Terraform has printed by the time that it asks for approval, or ends. */
@@ -83,13 +93,9 @@ export class StackRun {
       const synthesized = join(dir, "stacks", stack.node.id);
       for (const file of readdirSync(synthesized))
         renameSync(join(synthesized, file), join(dir, file));
-      // One without state only looks things up, and must not disturb the real one's backend.
-      const homes = stack.stateless
-        ? privateFolder(project, "lookups")
-        : join(outputFolder(project), "stacks");
       const { type, place } = stateLocation(project, stack.node.id);
       const stateFile = type === "local" ? place : undefined;
-      const run = new StackRun(dir, join(homes, stack.node.id), stateFile);
+      const run = new StackRun(dir, join(homesFor(project, stack), stack.node.id), stateFile);
       return work(run, stack).finally(() => run.decline());
     });
   }

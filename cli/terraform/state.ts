@@ -14,6 +14,7 @@ interface StateJson {
     mode: string;
     type: string;
     name: string;
+    provider?: string;
     instances: { index_key?: string; deposed?: string; attributes: object }[];
   }[];
 }
@@ -23,6 +24,8 @@ export interface Instance<A> {
   readonly address: string;
   readonly type: string;
   readonly key?: string;
+  /** Its provider's. */
+  readonly alias?: string;
   readonly attributes: A;
 }
 
@@ -34,19 +37,24 @@ export class State {
   constructor(readonly text: string) {
     const json = (text.trim() ? JSON.parse(text) : {}) as StateJson;
     this.lineage = json.lineage;
-    for (const { mode, type, name, instances } of json.resources ?? []) {
+    for (const { mode, type, name, provider, instances } of json.resources ?? []) {
       const address = `${type}.${name}`;
+      const alias = provider?.split("].")[1];
       const live = instances.filter(({ deposed }) => !deposed);
       if (mode !== "managed" || live.length === 0) continue;
       this.byAddress.set(
         address,
-        live.map(({ index_key: key, attributes }) => ({ address, type, key, attributes })),
+        live.map(({ index_key: key, attributes }) => ({ address, type, key, alias, attributes })),
       );
     }
   }
 
   get addresses(): string[] {
     return [...this.byAddress.keys()];
+  }
+
+  get instanceCount(): number {
+    return [...this.byAddress.values()].flat().length;
   }
 
   addressesExcept(known: string[]): string[] {

@@ -5,15 +5,15 @@ import type { Holder } from "../../lib/access/layout";
 import { privilegedNamespaces } from "../../lib/access/token-reach";
 import { durationSeconds } from "../../lib/core/duration";
 import { claimsOf, subjectOf } from "../../lib/kubernetes/token-claims";
-import { deployCommand } from "../../stacks/catalog";
 import type { ClusterStackRef } from "../../stacks/catalog";
+import { deployCommand, keyturnCommand } from "../../stacks/command-lines";
 import type { Project } from "../../stacks/config/project";
 import { TokenHolder } from "../clients/cluster";
 import { VaultClient } from "../clients/vault";
 import type { VaultEntry } from "../clients/vault";
 import { vaultPathOf } from "../inventory";
 import { once } from "../once";
-import { Fault } from "./check";
+import { Fault, PULL } from "./check";
 import type { Check } from "./check";
 import { checkRights } from "./rights";
 
@@ -76,7 +76,7 @@ export function accessChecks(project: Project, ref: ClusterStackRef): Check[] {
 
   const check = async (holder: Holder): Promise<void> => {
     const repair = holder.expiresAfter
-      ? `run keyturn rotate ${ref.name} ${holder.key} --apply`
+      ? `run ${keyturnCommand("rotate", ref.name, holder.key, "--apply")}`
       : deploy;
     const path = vaultPathOf(project, ref, holder.key);
     const entry = await vault().read(path);
@@ -97,12 +97,10 @@ export function accessChecks(project: Project, ref: ClusterStackRef): Check[] {
     const actual = body.status?.userInfo?.username ?? "nobody";
     const expected = subjectOf(home, generationsOf(holder)[0].accountName);
     if (actual !== expected) {
-      // A deploy from a stale checkout would take the account back to an older version.
       const found = overlapOf(actual);
       const newer =
         found?.owner === subjectOf(home, holder.username) && found.version > holder.version;
-      const remedy = newer ? "pull: the file is behind what is deployed" : repair;
-      throw new Fault(`signs in as ${actual}, not ${expected}`, remedy);
+      throw new Fault(`signs in as ${actual}, not ${expected}`, newer ? PULL : repair);
     }
     checkLife(entry, holder, deploy, repair);
     await checkRights(client, holder, { home, privileged }, deploy);

@@ -1,14 +1,16 @@
 import { resolveCname } from "node:dns/promises";
 import { baseName, zoneOf } from "../../lib/acm/domain-names";
 import { byCleanName, namesOf } from "../../lib/acm/schema";
+import { regionOf } from "../../lib/aws/shapes";
 import { CERTIFICATES } from "../../stacks/catalog";
 import { CertificatesStack } from "../../stacks/certificates-stack";
+import { deployCommand, keyturnCommand } from "../../stacks/command-lines";
 import { identityOf, isAmbient } from "../../stacks/config/aws-identity";
 import type { AwsIdentity } from "../../stacks/config/aws-identity";
 import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
-import { cnamesIn, describeCertificate, regionOf } from "../clients/aws";
-import { deployedOf } from "../deployed";
+import { cnamesIn, describeCertificate } from "../clients/aws";
+import { absentRegion, deployedOf } from "../deployed";
 import { addressesOf, itemsOf } from "../inventory";
 import type { Item } from "../inventory";
 import { inMemory } from "../terraform/in-memory";
@@ -17,7 +19,7 @@ import { once } from "../once";
 import { Fault } from "./check";
 import type { Check } from "./check";
 
-const DEPLOY = `run cdktf deploy ${CERTIFICATES}`;
+const REF = { name: CERTIFICATES, kind: CERTIFICATES } as const;
 
 /** Asks Route 53 for names in its zones, one listing for each, and public DNS for the rest. */
 function recordReader({ settings }: Project) {
@@ -42,26 +44,23 @@ export function certificateChecks(project: Project): Check[] {
   const state = once(() => readState(project, stateLocation(project, CERTIFICATES)));
   const stack = once(() => inMemory((app) => new CertificatesStack(app, project)));
   const readRecord = recordReader(project);
+  const deploy = `run ${deployCommand(REF)}`;
 
   const check = async (item: Item): Promise<void> => {
     const entry = project.settings.certificates?.[item.name];
-    const arns = deployedOf(await state(), item, addressesOf(stack(), item)).map(
-      (d) => d.location ?? "",
-    );
-    const absent = entry?.regions?.find((region) => !arns.map(regionOf).includes(region));
+    const deployed = deployedOf(await state(), item, addressesOf(stack(), item));
+    const arns = deployed.map(({ location = "" }) => location);
+    const absent = absentRegion(entry?.regions, deployed);
     if (!entry || arns.length === 0 || absent) {
-      throw new Fault(`is not deployed${absent ? ` in ${absent}` : ""}`, DEPLOY);
+      throw new Fault(`is not deployed${absent ? ` in ${absent}` : ""}`, deploy);
     }
     for (const arn of arns) {
-      const certificate = await describeCertificate(entry, arn).catch((error: Error) => {
-        throw error.name === "ResourceNotFoundException"
-          ? new Fault(`${arn} is gone`, DEPLOY)
-          : error;
-      });
+      const certificate = await describeCertificate(entry, arn);
+      if (!certificate) throw new Fault(`${arn} is gone`, deploy);
       const uncovered = namesOf(entry).find(
         (name) => !certificate.SubjectAlternativeNames?.includes(name),
       );
-      if (uncovered) throw new Fault(`${arn} does not cover ${uncovered}`, DEPLOY);
+      if (uncovered) throw new Fault(`${arn} does not cover ${uncovered}`, deploy);
       for (const { DomainName = "", ResourceRecord } of certificate.DomainValidationOptions ?? []) {
         const { Name = "", Value } = ResourceRecord ?? {};
         const { value, external } = await readRecord(
@@ -73,14 +72,14 @@ export function certificateChecks(project: Project): Check[] {
         if (value === Value) continue;
         const ours = !external && entry.createRecords && entry.existingRecords.length === 0;
         const fault = `the record for ${DomainName} is ${value ? "wrong" : "missing"}, so renewal would fail`;
-        throw new Fault(fault, ours ? DEPLOY : `set the CNAME ${Name} to ${Value}`);
+        throw new Fault(fault, ours ? deploy : `set the CNAME ${Name} to ${Value}`);
       }
       if (certificate.Status !== "ISSUED") {
-        const remedy = `check the zone's delegation and CAA, then run keyturn rotate ${CERTIFICATES} ${item.name} --apply`;
+        const remedy = `check the zone's delegation and CAA, then run ${keyturnCommand("rotate", CERTIFICATES, item.name, "--apply")}`;
         throw new Fault(`${arn} is ${certificate.Status}`, remedy);
       }
     }
   };
-  const items = itemsOf(project, { name: CERTIFICATES, kind: CERTIFICATES });
+  const items = itemsOf(project, REF);
   return items.map((item) => ({ stack: CERTIFICATES, name: item.name, run: () => check(item) }));
 }

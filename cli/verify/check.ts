@@ -15,6 +15,9 @@ export interface Result {
   readonly remedy?: string;
 }
 
+/** The remedy where a deploy would go back to an older version. */
+export const PULL = "pull: the file is behind what is deployed";
+
 export class Fault extends Error {
   constructor(
     problem: string,

@@ -1,46 +1,17 @@
-import { createPrivateKey, X509Certificate } from "node:crypto";
-import { resolveChart } from "../../lib/load-balancer/chart";
-import { chartObjectNames } from "../../lib/load-balancer/values";
-import { PEPR_NAMESPACE, readPeprBuild } from "../../lib/pepr/build";
-import { objectNames } from "../../lib/webhook/object-names";
-import { deployCommand } from "../../stacks/catalog";
+import { createPrivateKey } from "node:crypto";
+import type { X509Certificate } from "node:crypto";
 import type { ClusterStackRef } from "../../stacks/catalog";
+import { deployCommand, keyturnCommand } from "../../stacks/command-lines";
 import type { Project } from "../../stacks/config/project";
-import { CONTROLLER } from "../inventory";
+import { itemsOf } from "../inventory";
 import { once } from "../once";
-import { Fault } from "./check";
+import { webhookNamesOf } from "../webhooks/names";
+import type { WebhookNames } from "../webhooks/names";
+import { readWebhookObjects } from "../webhooks/objects";
+import type { WebhookObjects } from "../webhooks/objects";
+import { bundlesOf, caVersionsIn, leafOf } from "../webhooks/trust";
+import { Fault, PULL } from "./check";
 import type { Check } from "./check";
-import { readWebhookObjects } from "./webhook-objects";
-import type { WebhookNames, WebhookObjects } from "./webhook-objects";
-
-function namesOf({ kind, cluster }: ClusterStackRef): WebhookNames[] {
-  const controller = cluster.loadBalancerController;
-  if (kind === "load-balancer" && controller) {
-    const names = chartObjectNames(resolveChart(controller).name, controller.values);
-    return [{ name: CONTROLLER, namespace: controller.namespace, ...names, kinds: ["Mutating"] }];
-  }
-  // In development mode there is no Secret, and no registration unless keyturn dev runs.
-  const deployed = Object.entries(cluster.webhooks ?? {}).filter(([, entry]) => !entry.dev);
-  return deployed.map(([name, entry]) => {
-    const build = entry.pepr === undefined ? undefined : readPeprBuild(entry.pepr);
-    const { mutating = [], validating = [] } = build ?? entry;
-    return {
-      name,
-      ...objectNames(build?.name ?? name),
-      namespace: build ? PEPR_NAMESPACE : (entry.namespace ?? name),
-      kinds: [
-        mutating.length > 0 && ("Mutating" as const),
-        validating.length > 0 && ("Validating" as const),
-      ].filter((each) => each !== false),
-    };
-  });
-}
-
-function certificatesIn(pem: string): X509Certificate[] {
-  return (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map(
-    (each) => new X509Certificate(each),
-  );
-}
 
 function isCurrent({ validFrom, validTo }: X509Certificate): boolean {
   return Date.parse(validFrom) <= Date.now() && Date.now() < Date.parse(validTo);
@@ -55,12 +26,10 @@ function fitsKey(leaf: X509Certificate, key = ""): boolean {
 }
 
 /** The first thing that would make the API server's call fail. */
-export function faultOf(
-  names: WebhookNames,
-  { secret, hooks }: WebhookObjects,
-): string | undefined {
+function faultOf(names: WebhookNames, objects: WebhookObjects): string | undefined {
+  const { secret, hooks } = objects;
   const where = `the Secret ${names.namespace}/${names.secret}`;
-  const [leaf] = certificatesIn(secret?.["tls.crt"] ?? "");
+  const leaf = leafOf(objects);
   if (!leaf) return `${where} is missing, or holds no certificate`;
   if (!fitsKey(leaf, secret?.["tls.key"])) return `${where} holds the key of another certificate`;
   if (!isCurrent(leaf)) return `${where} holds a certificate that is out of date`;
@@ -69,29 +38,42 @@ export function faultOf(
 
   const missing = names.kinds.find((kind) => !hooks[kind]);
   if (missing) return `the ${missing}WebhookConfiguration ${names.configuration} is missing`;
-  const trusts = ({ clientConfig }: { clientConfig: { caBundle?: string } }): boolean =>
-    certificatesIn(Buffer.from(clientConfig.caBundle ?? "", "base64").toString()).some(
-      (ca) => isCurrent(ca) && leaf.checkIssued(ca) && leaf.verify(ca.publicKey),
-    );
-  const all = Object.values(hooks).flatMap((each) => each ?? []);
-  return all.every(trusts) ? undefined : `${where} does not chain to the registered CA bundle`;
+  // A Pepr module that only watches has no Service of that name.
+  if (names.kinds.length > 0 && !objects.hasService) {
+    return `the Service ${names.namespace}/${names.service} is missing`;
+  }
+  const signed = (ca: X509Certificate): boolean =>
+    isCurrent(ca) && leaf.checkIssued(ca) && leaf.verify(ca.publicKey);
+  const chains = bundlesOf(objects).every((bundle) => bundle.some(signed));
+  return chains ? undefined : `${where} does not chain to the registered CA bundle`;
+}
+
+/** After a rotation that failed, the old certificate and bundle still agree with each other. */
+function checkCaVersion(objects: WebhookObjects, wanted: number, deploy: string): void {
+  const actual = caVersionsIn(objects).find((version) => version !== wanted);
+  if (actual === undefined) return;
+  const problem = `is at caVersion ${actual} in the cluster, and ${wanted} in the file`;
+  throw new Fault(problem, actual > wanted ? PULL : deploy);
 }
 
 export function webhookChecks(project: Project, ref: ClusterStackRef): Check[] {
-  const all = namesOf(ref);
-  const objects = once(() => readWebhookObjects(project, ref, all));
+  const objects = once(() => readWebhookObjects(project, ref));
+  const cas = itemsOf(project, ref).filter(({ kind }) => kind === "ca");
+  const deploy = `run ${deployCommand(ref)}`;
   // Helm repairs its objects only in an upgrade.
-  const remedy =
+  const repair =
     ref.kind === "load-balancer"
-      ? `run keyturn rotate ${ref.name} --apply, or ${deployCommand(ref)} if it was never deployed`
-      : `run ${deployCommand(ref)}`;
-  return all.map((names, index) => ({
+      ? `run ${keyturnCommand("rotate", ref.name, "--apply")}, or ${deployCommand(ref)} if it was never deployed`
+      : deploy;
+  return webhookNamesOf(ref).map((names) => ({
     stack: ref.name,
     name: names.name,
     run: async () => {
-      const found = (await objects())[index];
-      const fault = found ? faultOf(names, found) : "nothing was read from the cluster";
-      if (fault) throw new Fault(fault, remedy);
+      const found = (await objects()).get(names.name);
+      if (!found) throw new Error("nothing was read from the cluster");
+      const fault = faultOf(names, found);
+      if (fault) throw new Fault(fault, repair);
+      checkCaVersion(found, cas.find(({ name }) => name === names.name)?.version ?? 1, deploy);
     },
   }));
 }

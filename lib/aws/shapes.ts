@@ -7,3 +7,7 @@ export const region = text(
 export const eksClusterName = text(
   matching(/^[0-9A-Za-z][\w-]{0,99}$/, "is not an EKS cluster's name; give the name, not the ARN"),
 );
+
+export function regionOf(arn: string): string {
+  return arn.split(":")[3] ?? "";
+}

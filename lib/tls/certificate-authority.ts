@@ -8,6 +8,9 @@ import type { Expression } from "../core/expression";
 import { hours } from "./schema";
 import type { CertificateOptionSettings } from "./schema";
 
+/** A CA's common name, before its generation. */
+export const CA_NAME = "keyturn webhook CA";
+
 export const KEY_KINDS: Record<"ECDSA" | "RSA", PrivateKeyConfig> = {
   ECDSA: { algorithm: "ECDSA", ecdsaCurve: "P256" },
   RSA: { algorithm: "RSA", rsaBits: 2048 },
@@ -44,7 +47,7 @@ export class CertificateAuthority extends Construct {
     const certificates = new SelfSignedCert(this, "Certificate", {
       provider,
       privateKeyPem: expr`${keys}[trimsuffix(each.key, "-standby")].private_key_pem`.toString(),
-      subject: [{ commonName: 'keyturn webhook CA ${trimsuffix(each.key, "-standby")}' }],
+      subject: [{ commonName: `${CA_NAME} \${trimsuffix(each.key, "-standby")}` }],
       isCaCertificate: true,
       allowedUses: ["cert_signing", "digital_signature"],
       validityPeriodHours: hours(settings.caLifetime),

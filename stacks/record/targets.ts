@@ -1,3 +1,4 @@
+import { keyturnCommand } from "../command-lines";
 import type { StackRecord } from "./file";
 
 interface Reached {
@@ -28,6 +29,6 @@ export function retargetFault(stack: string, before: StackRecord, now: StackReco
     .filter(([what, target]) => target && old[what] && target !== old[what])
     .map(
       ([what, target]) =>
-        `${stack} was made for the ${what} ${old[what]}, and now names ${target}. Destroy it there first with "keyturn remove ${stack}". If it is the same one, or nothing is deployed, add --forget.`,
+        `${stack} was made for the ${what} ${old[what]}, and now names ${target}. Destroy it there first with "${keyturnCommand("remove", stack)}". If it is the same one, or nothing is deployed, add --forget.`,
     );
 }

@@ -1,5 +1,6 @@
 import { awsAccountsOf } from "../aws-accounts";
 import { CERTIFICATES, stacksOf } from "../catalog";
+import { keyturnCommand } from "../command-lines";
 import { InputError } from "../config/errors";
 import type { Project } from "../config/project";
 import { describeLocation, stateLocation } from "../state/location";
@@ -8,6 +9,7 @@ import { readRecord, writeRecord } from "./file";
 import type { StackRecord, StackRecords } from "./file";
 import { fragmentOf, withRecordedState } from "./fragment";
 import { retargetFault } from "./targets";
+import { unrecordedFaults } from "./unrecorded";
 
 export interface StateMove {
   readonly stack: string;
@@ -57,7 +59,7 @@ function moveFault([move, ...more]: StateMove[]): string[] {
   const [from, to] = [move.from, move.to].map(describeLocation);
   const others = more.length > 0 ? ` (and of ${more.length} more)` : "";
   return [
-    `The state of ${move.stack}${others} is in ${from}, and Terraform would start from nothing in ${to}. Move it with "keyturn migrate", or undo the change.`,
+    `The state of ${move.stack}${others} is in ${from}, and Terraform would start from nothing in ${to}. Move it with "${keyturnCommand("migrate")}", or undo the change.`,
   ];
 }
 
@@ -75,8 +77,8 @@ export function updateRecord(project: Project): void {
   const { records, vanished, moves, retargeted } = compareWithRecord(project);
   const lost = vanished.map(
     (name) =>
-      `${name} is no longer in the configuration, but what it made lives on. Put it back, destroy it with "keyturn remove ${name}", or add --forget to leave it be.`,
+      `${name} is no longer in the configuration, but what it made lives on. Put it back, destroy it with "${keyturnCommand("remove", name)}", or add --forget to leave it be.`,
   );
-  refuse([...lost, ...moveFault(moves), ...retargeted]);
+  refuse([...lost, ...unrecordedFaults(project), ...moveFault(moves), ...retargeted]);
   writeRecord(project, records);
 }
