@@ -6,6 +6,7 @@ import { fleet } from "./inputs";
 import { medians, report, time } from "./measure";
 import type { Work } from "./measure";
 import { plainHcl } from "./plain-hcl";
+import type { PlainJobs } from "./plain-hcl";
 
 const STACK = "c0-access";
 const ROUNDS = 3;
@@ -38,6 +39,13 @@ async function benchOtherRotations(workspace: Workspace, plainRotate: Work): Pro
   for (const [kind, seconds] of Object.entries(ours)) {
     report([`The same ${kind}`, seconds], ["full apply of plain HCL", plain]);
   }
+}
+
+async function benchSeveral(workspace: Workspace, plain: PlainJobs, count: number): Promise<void> {
+  const names = Array.from({ length: count }, (_, index) => `u${100 + index}`);
+  const ours = await time(() => workspace.keyturn(["rotate", STACK, ...names, "--apply", "--yes"]));
+  const theirs = await time(plain.rotateFirst(count));
+  report([`The same for ${count} users at once`, ours], ["full apply of plain HCL", theirs]);
 }
 
 /** keyturn and plain HCL on the same servers, each ready for its first apply. */
@@ -75,7 +83,10 @@ export async function benchAccess(sandbox: Sandbox, users: number): Promise<void
     ["full apply of plain HCL", times.plainRotate],
     goal(3),
   );
-  if (users === 500) await benchOtherRotations(workspace, plain.rotate);
+  if (users === 500) {
+    await benchOtherRotations(workspace, plain.rotate);
+    await benchSeveral(workspace, plain, 20);
+  }
   report([job("`verify`"), times.verify], ["`terraform plan`", times.plan], goal(1));
   report([job("`status`"), times.status], ["`terraform plan`", times.plan]);
 }
@@ -98,7 +109,7 @@ export async function benchSharedState(sandbox: Sandbox, users: number): Promise
     "`--all --revoke`",
     1,
     keyturn("rotate", STACK, "--all", "--revoke", "--apply"),
-    plain.rotateAll,
+    plain.rotateFirst(users),
   );
   await compare("`remove`", 1, keyturn("remove", STACK), plain.destroy);
 }

@@ -7,7 +7,9 @@ import { CHECKOUT } from "../sandbox/workspace";
 import { numbered } from "./inputs";
 import type { Work } from "./measure";
 
-export type PlainJobs = Record<"apply" | "plan" | "rotate" | "rotateAll" | "destroy", Work>;
+export interface PlainJobs extends Record<"apply" | "plan" | "rotate" | "destroy", Work> {
+  readonly rotateFirst: (count: number) => Work;
+}
 
 /** The baseline for an access stack. Its state is in the backend of that name, with no settings. */
 export async function plainHcl(
@@ -35,7 +37,7 @@ export async function plainHcl(
     apply: raising([]),
     plan: () => terraform.raw(["plan", "-detailed-exitcode"]),
     rotate: raising(["u7"]),
-    rotateAll: raising(Object.keys(versions)),
+    rotateFirst: (count) => raising(Object.keys(versions).slice(0, count)),
     destroy: () => terraform.raw(["destroy", "-auto-approve"]),
   };
 }
