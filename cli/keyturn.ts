@@ -20,7 +20,8 @@ const JSON_OUTPUT = ["--json", "print the result as JSON"] as const;
 
 /** A caller that asked for JSON gets JSON, whatever went wrong. */
 function failAsJson(error: unknown): void {
-  if (!process.argv.includes("--json")) return;
+  // What follows -- belongs to the command that keyturn dev runs.
+  if (process.argv.find((word) => word === "--json" || word === "--") !== "--json") return;
   printJson({ ok: false, error: messageOf(error), badInput: error instanceof InputError });
 }
 

@@ -83,6 +83,11 @@ test.each(["rotate --json", "status --bogus --json"])("%s answers in JSON", asyn
   expect([exitCode, JSON.parse(stdout)]).toMatchObject([2, { ok: false, badInput: true }]);
 });
 
+test("a --json that is meant for dev's command is not keyturn's", async () => {
+  const { exitCode, stdout } = await project().run("dev prod-webhooks nobody -- serve --json");
+  expect([exitCode, stdout]).toEqual([2, ""]);
+});
+
 test("without the record, a local state still tells of a stack that has left the file", async () => {
   const { dir, run } = project();
   await run("synth");
