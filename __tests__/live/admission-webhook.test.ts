@@ -1,11 +1,11 @@
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { kubeconfigFor } from "../../cli/clients/kubeconfig";
 import { waitFor } from "../../cli/clients/wait";
 import { ADMITTED_LABEL, AdmittingServers } from "../../sandbox/pods/admitting-server";
 import { Pods } from "../../sandbox/pods/pods";
 import { Workspace } from "../../sandbox/workspace";
 import { faults, finish, json, statuses } from "../support/commands";
+import { kubeconfigWithRules } from "../support/limited-user";
 import { applyAndSettle, useSandbox } from "../support/live";
 import { registrations } from "../support/pepr";
 import { requestLoop } from "../support/request-loop";
@@ -146,22 +146,9 @@ test("keyturn rotate rolls one webhook with no failed request, and stops at othe
 
 /** Runs the work while the project's kubeconfig can read everything, and change nothing. */
 async function whileReadOnly(work) {
-  const { cluster } = live;
-  const rbac = "/apis/rbac.authorization.k8s.io/v1";
-  const metadata = { name: "reader" };
   const rules = [{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "list"] }];
-  await cluster.request("POST", `${rbac}/clusterroles`, { metadata, rules });
-  await cluster.request("POST", `${rbac}/clusterrolebindings`, {
-    metadata,
-    roleRef: { kind: "ClusterRole", ...metadata },
-    subjects: [{ kind: "User", ...metadata }],
-  });
   const admin = readFileSync(kubeconfig(), "utf8");
-  const { clusters, users } = JSON.parse(admin);
-  writeFileSync(
-    kubeconfig(),
-    kubeconfigFor(clusters[0].cluster, { ...users[0].user, as: "reader" }),
-  );
+  writeFileSync(kubeconfig(), await kubeconfigWithRules(live.cluster, "reader", rules));
   return work().finally(() => writeFileSync(kubeconfig(), admin));
 }
 

@@ -1,9 +1,9 @@
 import { X509Certificate } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { kubeconfigFor } from "../../cli/clients/kubeconfig";
 import { EKS_VPC, issuerOf } from "../../sandbox/servers/eks";
 import { faults, statuses } from "../support/commands";
+import { kubeconfigWithRules } from "../support/limited-user";
 import { applyAndSettle, useSandbox } from "../support/live";
 import { controllerProject, createService, eksWithPods } from "../support/load-balancer";
 import { requestLoop } from "../support/request-loop";
@@ -43,16 +43,7 @@ async function withoutRightToBundles() {
     { apiGroups, resources: ["*"], verbs: ["*"] },
     { apiGroups: ["*"], resources: ["*"], verbs: ["get", "list"] },
   ];
-  const rbac = "/apis/rbac.authorization.k8s.io/v1";
-  const metadata = { name: "almost" };
-  await live.cluster.request("POST", `${rbac}/clusterroles`, { metadata, rules });
-  await live.cluster.request("POST", `${rbac}/clusterrolebindings`, {
-    metadata,
-    roleRef: { kind: "ClusterRole", ...metadata },
-    subjects: [{ kind: "User", ...metadata }],
-  });
-  const { clusters, users } = JSON.parse(readFileSync(live.cluster.kubeconfig, "utf8"));
-  return kubeconfigFor(clusters[0].cluster, { ...users[0].user, as: "almost" });
+  return kubeconfigWithRules(live.cluster, "almost", rules);
 }
 
 test("one deploy makes the role and a controller that admits over verified TLS", async () => {

@@ -3,7 +3,6 @@ import type { X509Certificate } from "node:crypto";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import { deployCommand, keyturnCommand } from "../../stacks/command-lines";
 import type { Project } from "../../stacks/config/project";
-import { itemsOf } from "../inventory";
 import { once } from "../once";
 import { webhookNamesOf } from "../webhooks/names";
 import type { WebhookNames } from "../webhooks/names";
@@ -57,15 +56,15 @@ function checkCaVersion(objects: WebhookObjects, wanted: number, deploy: string)
 }
 
 export function webhookChecks(project: Project, ref: ClusterStackRef): Check[] {
-  const objects = once(() => readWebhookObjects(project, ref));
-  const cas = itemsOf(project, ref).filter(({ kind }) => kind === "ca");
+  const all = webhookNamesOf(ref);
+  const objects = once(() => readWebhookObjects(project, ref, all));
   const deploy = `run ${deployCommand(ref)}`;
   // Helm repairs its objects only in an upgrade.
   const repair =
     ref.kind === "load-balancer"
       ? `run ${keyturnCommand("rotate", ref.name, "--apply")}, or ${deployCommand(ref)} if it was never deployed`
       : deploy;
-  return webhookNamesOf(ref).map((names) => ({
+  return all.map((names) => ({
     stack: ref.name,
     name: names.name,
     run: async () => {
@@ -73,7 +72,7 @@ export function webhookChecks(project: Project, ref: ClusterStackRef): Check[] {
       if (!found) throw new Error("nothing was read from the cluster");
       const fault = faultOf(names, found);
       if (fault) throw new Fault(fault, repair);
-      checkCaVersion(found, cas.find(({ name }) => name === names.name)?.version ?? 1, deploy);
+      checkCaVersion(found, names.caVersion, deploy);
     },
   }));
 }

@@ -57,10 +57,9 @@ function lookups(
 export async function readWebhookObjects(
   project: Project,
   ref: StackRef,
+  webhooks: WebhookNames[] = webhookNamesOf(ref),
 ): Promise<Map<string, WebhookObjects>> {
-  if (ref.kind === "certificates") return new Map();
-  const webhooks = webhookNamesOf(ref);
-  if (webhooks.length === 0) return new Map();
+  if (ref.kind === "certificates" || webhooks.length === 0) return new Map();
   const plan = await StackRun.with(
     project,
     (app) => lookups(app, project, ref, webhooks),
