@@ -18,7 +18,7 @@ export default ts.config(
   ts.configs.strict,
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] } },
   {
-    files: ["main.ts", "{lib,stacks,cli,sandbox,bench,scripts}/**/*.ts"],
+    files: ["main.ts", "{lib,stacks,engine,cli,sandbox,bench,scripts}/**/*.ts"],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       "@typescript-eslint/no-floating-promises": "error",

@@ -5,7 +5,7 @@ export default {
   projects: [
     {
       displayName: "unit",
-      testMatch: ["<rootDir>/__tests__/{lib,stacks,cli,docs}/**/*.test.ts"],
+      testMatch: ["<rootDir>/__tests__/{lib,stacks,engine,cli,docs}/**/*.test.ts"],
       transform: { "\\.ts$": "@swc/jest" },
       modulePathIgnorePatterns,
     },

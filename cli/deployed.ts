@@ -1,7 +1,7 @@
 import { ISSUED_ANNOTATION, VERSION_ANNOTATION } from "../lib/access/account";
 import { regionOf } from "../lib/aws/shapes";
 import { claimsOf } from "../lib/kubernetes/token-claims";
-import type { VaultEntry } from "./clients/vault";
+import type { VaultEntry } from "../engine/clients/vault";
 import type { Item } from "./inventory";
 import type { State } from "./terraform/state";
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { waitFor } from "../cli/clients/wait";
+import { waitFor } from "../engine/clients/wait";
 import { runProgram } from "../stacks/config/errors";
 import { Sandbox } from "./sandbox";
 import { CDKTF, Workspace } from "./workspace";

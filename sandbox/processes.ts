@@ -3,7 +3,7 @@ import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { waitFor } from "../cli/clients/wait";
+import { waitFor } from "../engine/clients/wait";
 
 /** The server dies when its input closes, and so outlives this process in no case, SIGKILL included. */
 const UNTIL_INPUT_CLOSES = 'exec 3<&0; (trap "" INT TERM; read _ <&3; kill -9 $$) & exec "$@"';

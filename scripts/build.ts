@@ -81,7 +81,7 @@ function saveCodeCache(): void {
 
 async function buildAll(): Promise<void> {
   for (const output of ["dist", "bin"]) rmSync(output, { recursive: true, force: true });
-  ["main.ts", ...["lib", "stacks", "cli"].flatMap(sourcesIn)].forEach(compile);
+  ["main.ts", ...["lib", "stacks", "engine", "cli"].flatMap(sourcesIn)].forEach(compile);
   writeFileSync("dist/keyturn.schema.json", JSON.stringify(jsonSchema()));
 
   const exported = Object.entries(SOURCES).map(

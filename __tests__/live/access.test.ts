@@ -1,7 +1,7 @@
 import execa from "execa";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { waitFor } from "../../cli/clients/wait";
+import { waitFor } from "../../engine/clients/wait";
 import {
   accessProject,
   applyAndSettle,

@@ -1,6 +1,6 @@
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { waitFor } from "../../cli/clients/wait";
+import { waitFor } from "../../engine/clients/wait";
 import { ADMITTED_LABEL, AdmittingServers } from "../../sandbox/pods/admitting-server";
 import { Pods } from "../../sandbox/pods/pods";
 import { Workspace } from "../../sandbox/workspace";

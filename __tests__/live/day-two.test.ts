@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { waitFor } from "../../cli/clients/wait";
+import { waitFor } from "../../engine/clients/wait";
 import { CDKTF, KEYTURN } from "../../sandbox/workspace";
 import { faults, finish, json, statuses } from "../support/commands";
 import {

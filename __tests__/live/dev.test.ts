@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { waitFor } from "../../cli/clients/wait";
+import { waitFor } from "../../engine/clients/wait";
 import { freePort } from "../../sandbox/ports";
 import { useSandbox } from "../support/live";
 import { expectPolicy, forbidden, peprProject, registrations } from "../support/pepr";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
-import { waitFor } from "../../cli/clients/wait";
+import { waitFor } from "../../engine/clients/wait";
 import { peprRuntime } from "../../sandbox/pods/pepr-runtime";
 import { Pods } from "../../sandbox/pods/pods";
 import { faults, json, statuses } from "../support/commands";

@@ -1,6 +1,6 @@
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { waitFor } from "../../cli/clients/wait";
+import { waitFor } from "../../engine/clients/wait";
 import { serve } from "../../sandbox/servers/http";
 import { startPostgres } from "../../sandbox/servers/postgres";
 import { Workspace } from "../../sandbox/workspace";

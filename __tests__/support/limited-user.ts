@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { kubeconfigFor } from "../../cli/clients/kubeconfig";
+import { kubeconfigFor } from "../../engine/clients/kubeconfig";
 
 /** The text of a kubeconfig that acts as a new user with only these rules, cluster-wide. */
 export async function kubeconfigWithRules(cluster, name, rules) {

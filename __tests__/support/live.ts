@@ -1,6 +1,6 @@
 import { App, TerraformStack } from "cdktf";
 import { join } from "node:path";
-import { waitFor } from "../../cli/clients/wait";
+import { waitFor } from "../../engine/clients/wait";
 import { Sandbox } from "../../sandbox/sandbox";
 import { TerraformFolder } from "../../sandbox/terraform-folder";
 import { Workspace } from "../../sandbox/workspace";

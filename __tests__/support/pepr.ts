@@ -1,6 +1,6 @@
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { waitFor } from "../../cli/clients/wait";
+import { waitFor } from "../../engine/clients/wait";
 import { CHECKOUT, Workspace } from "../../sandbox/workspace";
 
 const EXAMPLE = join(CHECKOUT, "examples", "policy");

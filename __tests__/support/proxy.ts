@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
-import { kubeconfigFor } from "../../cli/clients/kubeconfig";
+import { kubeconfigFor } from "../../engine/clients/kubeconfig";
 import { listen } from "../../sandbox/servers/http";
 
 /** The path of an administrator's kubeconfig that reaches the cluster only through its `proxy-url`. */

@@ -1,4 +1,4 @@
-import { waitFor } from "../../cli/clients/wait";
+import { waitFor } from "../../engine/clients/wait";
 
 /** Makes requests until stopped. `attempt` resolves to a reason when one fails. */
 export function requestLoop(attempt) {

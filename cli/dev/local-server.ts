@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { readPeprBuild } from "../../lib/pepr/build";
 import { environmentOf } from "../../lib/pepr/pepr-module";
 import type { WebhookEntry } from "../../stacks/config/webhook-schema";
-import { JsonApi } from "../clients/json-api";
-import { kubeconfigFor } from "../clients/kubeconfig";
-import { waitFor } from "../clients/wait";
+import { JsonApi } from "../../engine/clients/json-api";
+import { kubeconfigFor } from "../../engine/clients/kubeconfig";
+import { waitFor } from "../../engine/clients/wait";
 import type { Materials } from "./deployment";
 import { peprArguments } from "./pepr";
 

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import type { TokenHolder } from "../clients/cluster";
+import type { TokenHolder } from "../../engine/clients/cluster";
 
 const STORE = "peprstores.pepr.dev";
 

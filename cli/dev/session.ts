@@ -1,5 +1,5 @@
 import type { WebhookEntry } from "../../stacks/config/webhook-schema";
-import { TokenHolder } from "../clients/cluster";
+import { TokenHolder } from "../../engine/clients/cluster";
 import { note } from "../terminal";
 import type { DevDeployment } from "./deployment";
 import { LocalServer, writeMaterials } from "./local-server";

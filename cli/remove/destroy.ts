@@ -11,9 +11,9 @@ import { addOvhProvider, addTlsProvider, addVaultProvider } from "../../stacks/p
 import type { StackRecord } from "../../stacks/record/file";
 import { revive } from "../../stacks/record/fragment";
 import { stateLocation } from "../../stacks/state/location";
-import { deleteCertificate } from "../clients/aws";
-import { TokenHolder } from "../clients/cluster";
-import { VaultClient } from "../clients/vault";
+import { deleteCertificate } from "../../engine/clients/aws";
+import { TokenHolder } from "../../engine/clients/cluster";
+import { VaultClient } from "../../engine/clients/vault";
 import { entriesIn, vaultPathsIn } from "../deployed";
 import { StackRun } from "../terraform/stack-run";
 import { readState, requireState, withBackend } from "../terraform/state";

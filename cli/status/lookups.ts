@@ -1,7 +1,7 @@
 import type { StackRef } from "../../stacks/catalog";
 import { deployCommand, keyturnCommand } from "../../stacks/command-lines";
 import type { Project } from "../../stacks/config/project";
-import { describeCertificate } from "../clients/aws";
+import { describeCertificate } from "../../engine/clients/aws";
 import { absentRegion, awaitsDelivery, deployedOf, entriesIn, leafPemIn } from "../deployed";
 import type { Deployed } from "../deployed";
 import type { Item } from "../inventory";

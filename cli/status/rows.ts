@@ -8,7 +8,7 @@ import { deployedOf } from "../deployed";
 import type { Deployed } from "../deployed";
 import { addressesOf, itemsOf, vaultPathOf } from "../inventory";
 import type { Item } from "../inventory";
-import { once } from "../once";
+import { once } from "../../engine/once";
 import { inMemory } from "../terraform/in-memory";
 import { readState } from "../terraform/state";
 import type { State } from "../terraform/state";

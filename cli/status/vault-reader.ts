@@ -1,6 +1,6 @@
-import { VaultClient } from "../clients/vault";
-import type { VaultEntry, VaultSettings } from "../clients/vault";
-import { once } from "../once";
+import { VaultClient } from "../../engine/clients/vault";
+import type { VaultEntry, VaultSettings } from "../../engine/clients/vault";
+import { once } from "../../engine/once";
 
 /** Vault for `status`, which needs it only for expiring tokens, and may be run without a Vault token. */
 export class VaultReader {

@@ -9,13 +9,13 @@ import { identityOf, isAmbient } from "../../stacks/config/aws-identity";
 import type { AwsIdentity } from "../../stacks/config/aws-identity";
 import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
-import { cnamesIn, describeCertificate } from "../clients/aws";
+import { cnamesIn, describeCertificate } from "../../engine/clients/aws";
 import { absentRegion, deployedOf } from "../deployed";
 import { addressesOf, itemsOf } from "../inventory";
 import type { Item } from "../inventory";
 import { inMemory } from "../terraform/in-memory";
 import { readState } from "../terraform/state";
-import { once } from "../once";
+import { once } from "../../engine/once";
 import { Fault } from "./check";
 import type { Check } from "./check";
 

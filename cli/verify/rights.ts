@@ -1,7 +1,7 @@
 import type { Holder } from "../../lib/access/layout";
 import { allows, mayReachTokens, requestsOf, routeToTokens } from "../../lib/access/token-reach";
 import type { ResourceRequest, Rules } from "../../lib/access/token-reach";
-import type { TokenHolder } from "../clients/cluster";
+import type { TokenHolder } from "../../engine/clients/cluster";
 import { Fault } from "./check";
 
 const REVIEWS = "/apis/authorization.k8s.io/v1";

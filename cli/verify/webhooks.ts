@@ -3,7 +3,7 @@ import type { X509Certificate } from "node:crypto";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import { deployCommand, keyturnCommand } from "../../stacks/command-lines";
 import type { Project } from "../../stacks/config/project";
-import { once } from "../once";
+import { once } from "../../engine/once";
 import { webhookNamesOf } from "../webhooks/names";
 import type { WebhookNames } from "../webhooks/names";
 import { readWebhookObjects } from "../webhooks/objects";

@@ -1,9 +1,9 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { JsonApi } from "../../cli/clients/json-api";
-import type { Reply } from "../../cli/clients/json-api";
-import { kubeconfigFor } from "../../cli/clients/kubeconfig";
+import { JsonApi } from "../../engine/clients/json-api";
+import type { Reply } from "../../engine/clients/json-api";
+import { kubeconfigFor } from "../../engine/clients/kubeconfig";
 import { freePort, LOOPBACK } from "../ports";
 import type { Processes } from "../processes";
 

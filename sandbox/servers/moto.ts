@@ -1,4 +1,4 @@
-import { JsonApi } from "../../cli/clients/json-api";
+import { JsonApi } from "../../engine/clients/json-api";
 import { freePort, LOOPBACK } from "../ports";
 import type { Processes } from "../processes";
 

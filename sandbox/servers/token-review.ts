@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { kubeconfigFor } from "../../cli/clients/kubeconfig";
+import { kubeconfigFor } from "../../engine/clients/kubeconfig";
 import type { Sandbox } from "../sandbox";
 import { serve } from "./http";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { VaultClient } from "../../cli/clients/vault";
+import { VaultClient } from "../../engine/clients/vault";
 import { freePort, LOOPBACK } from "../ports";
 import type { Processes, Running } from "../processes";
 

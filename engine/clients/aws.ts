@@ -4,8 +4,8 @@ import { Route53 } from "@aws-sdk/client-route-53";
 import type { ListResourceRecordSetsResponse } from "@aws-sdk/client-route-53";
 import { regionOf } from "../../lib/aws/shapes";
 import type { AwsIdentity } from "../../stacks/config/aws-identity";
-import { awsClientConfig } from "../auth/aws-client";
-import { awsSession } from "../auth/aws-credentials";
+import { awsClientConfig } from "../../cli/auth/aws-client";
+import { awsSession } from "../../cli/auth/aws-credentials";
 
 const configs = new Map<string, Promise<object>>();
 

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { mkdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { join } from "node:path";
-import { VaultClient } from "../../cli/clients/vault";
-import { tempFolder } from "../support/synth";
+import { VaultClient } from "../../../engine/clients/vault";
+import { tempFolder } from "../../support/synth";
 
 const dir = tempFolder({});
 const [trusted, key] = [join(dir, "trusted"), join(dir, "key.pem")];
