@@ -1,16 +1,19 @@
 import js from "@eslint/js";
 import ts from "typescript-eslint";
 
-/** Imports point one way: cli and main.ts → stacks → lib. */
-const mayNotImport = (files, folders) => ({
+/** Imports point one way: cli and main.ts → engine → stacks → lib. */
+const mayNotImport = (files, folders, more = []) => ({
   files,
   rules: {
     "no-restricted-imports": [
       "error",
-      { patterns: [{ regex: `^(\\.\\./)+(${folders.join("|")})(/|$)` }] },
+      { patterns: [{ regex: `^(\\.\\./)+(${folders.join("|")})(/|$)` }, ...more] },
     ],
   },
 });
+
+const CDKTF_INTERNALS = { regex: "^cdktf/", message: "Use lib/core/cdktf-internals.ts." };
+const ONLY_IN_CLI = "The engine takes this from its Context.";
 
 export default ts.config(
   { ignores: ["**/dist/", "bin/", "**/cdktf.out/", "**/.keyturn/"] },
@@ -29,7 +32,21 @@ export default ts.config(
       "@typescript-eslint/no-unsafe-return": "error",
     },
   },
-  mayNotImport(["lib/**"], ["stacks", "cli", "sandbox"]),
-  mayNotImport(["stacks/**"], ["cli", "sandbox"]),
-  mayNotImport(["cli/auth/**", "cli/keyturn-auth.ts"], ["lib", "stacks"]),
+  mayNotImport(["lib/**"], ["stacks", "engine", "cli", "sandbox"], [CDKTF_INTERNALS]),
+  mayNotImport(["lib/core/cdktf-internals.ts"], ["stacks", "engine", "cli", "sandbox"]),
+  mayNotImport(["stacks/**"], ["engine", "cli", "sandbox"], [CDKTF_INTERNALS]),
+  mayNotImport(["engine/**"], ["cli", "sandbox"], [CDKTF_INTERNALS]),
+  {
+    files: ["engine/**"],
+    rules: {
+      "no-console": "error",
+      "no-restricted-properties": [
+        "error",
+        ...["env", "cwd", "stdin", "stdout", "stderr", "exit", "exitCode", "on", "once"].map(
+          (property) => ({ object: "process", property, message: ONLY_IN_CLI }),
+        ),
+      ],
+    },
+  },
+  mayNotImport(["cli/auth/**", "cli/keyturn-auth.ts"], ["lib", "stacks", "engine"]),
 );

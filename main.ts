@@ -1,6 +1,6 @@
 import { runProgram } from "./stacks/config/errors";
-import { loadProject } from "./stacks/config/project";
+import { ambientPlace, loadProject } from "./stacks/config/project";
 import { synthesize } from "./stacks/synthesize";
 
 // The app that cdktf.json names. The cdktf CLI lists the stacks itself.
-void runProgram(() => synthesize(loadProject()));
+void runProgram(() => synthesize(loadProject(ambientPlace())));

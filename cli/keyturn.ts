@@ -1,20 +1,26 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
+import { KIND_NAMES, kindOf } from "../engine/kinds";
 import { InputError, messageOf, runProgram } from "../stacks/config/errors";
+import { deploy } from "./commands/deploy";
 import { dev } from "./commands/dev";
 import type { DevOptions } from "./commands/dev";
 import { init } from "./commands/init";
 import { migrate } from "./commands/migrate";
+import type { MigrateOptions } from "./commands/migrate";
 import { remove } from "./commands/remove";
 import type { RemoveOptions } from "./commands/remove";
 import { rotate } from "./commands/rotate";
+import type { RotateOptions } from "./commands/rotate";
 import { status } from "./commands/status";
 import type { StatusOptions } from "./commands/status";
 import { synth } from "./commands/synth";
 import { verify } from "./commands/verify";
-import type { RotateOptions } from "./rotate/selection";
+import type { VerifyOptions } from "./commands/verify";
+import type { OutputOptions } from "./conduct";
 import { printJson } from "./terminal";
 
 const UNDEPLOYED = ["--undeployed", "stacks without a local state were never deployed"] as const;
+const APP = ["--app <folder>", "your own synthesized cdktf app, such as cdktf.out"] as const;
 const YES = ["-y, --yes", "do not ask"] as const;
 const JSON_OUTPUT = ["--json", "print the result as JSON"] as const;
 
@@ -45,20 +51,38 @@ program
   .action(() => synth());
 
 program
-  .command("rotate")
+  .command("deploy")
+  .description("plan the stacks, ask once, and apply them in order")
+  .argument("[stack...]")
+  .option(...YES)
+  .option(...JSON_OUTPUT)
+  .action((stacks: string[], options: OutputOptions) => deploy(stacks, options));
+
+const kindFlags = KIND_NAMES.flatMap((kind) => {
+  const { title } = kindOf({ kind });
+  return title ? { kind, option: new Option(`--${kind}`, `rotate the ${title} instead`) } : [];
+});
+
+kindFlags
+  .reduce((command, { option }) => command.addOption(option), program.command("rotate"))
   .description("raise versions in the file, and apply them")
   .argument("<stack>")
   .argument("[name...]", "users, admin, webhooks or certificates")
   .option("--all", "everything in the stack")
-  .option("--ca", "a webhook's CA, not only its certificate")
   .option("--revoke", "after a leak: leave no overlap, and rotate all that it could reach")
   .option("--apply", "apply the rotation, and nothing else")
   .option("--resume", "apply the versions that the file has, without raising them")
   .option(...YES)
   .option(...JSON_OUTPUT)
-  .action((stack: string, names: string[], options: RotateOptions) =>
-    rotate(stack, names, options),
-  );
+  .action((stack: string, names: string[], options: RotateOptions) => {
+    const given = kindFlags.filter(({ option }) => option.attributeName() in options);
+    return rotate(
+      stack,
+      names,
+      given.map(({ kind }) => kind),
+      options,
+    );
+  });
 
 program
   .command("remove")
@@ -76,6 +100,7 @@ program
   .description("list each credential and certificate, with its versions and expiry")
   .argument("[stack...]")
   .option("--expiring-within <time>", "exit with 1 if anything expires within, say, 30d")
+  .option(...APP)
   .option(...JSON_OUTPUT)
   .action((stacks: string[], options: StatusOptions) => status(stacks, options));
 
@@ -83,15 +108,16 @@ program
   .command("verify")
   .description("prove against the live systems that everything works")
   .argument("[stack...]")
+  .option(...APP)
   .option(...JSON_OUTPUT)
-  .action((stacks: string[], options: { json?: boolean }) => verify(stacks, options));
+  .action((stacks: string[], options: VerifyOptions) => verify(stacks, options));
 
 program
   .command("migrate")
   .description("move state to where the file now says")
   .option(...UNDEPLOYED)
   .option(...YES)
-  .action((options: { yes?: boolean; undeployed?: boolean }) => migrate(options));
+  .action((options: MigrateOptions) => migrate(options));
 
 program
   .command("dev")

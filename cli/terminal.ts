@@ -1,5 +1,3 @@
-import Table from "cli-table3";
-import pMap from "p-map";
 import { createInterface } from "node:readline";
 
 /** Results go to standard output; questions and progress to standard error, so `--json` stays clean. */
@@ -12,68 +10,30 @@ export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }
 
-export function printTable(head: string[], rows: string[][]): void {
-  const borders = ["top", "bottom"].flatMap((edge) =>
-    ["", "-mid", "-left", "-right"].map((p) => edge + p),
+export function printTable(rows: string[][]): void {
+  const widths = rows[0]?.map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
   );
-  const none = [...borders, "left", "left-mid", "mid", "mid-mid", "right", "right-mid"];
-  const chars = { ...Object.fromEntries(none.map((name) => [name, ""])), middle: "  " };
-  const style = { head: [], border: [], "padding-left": 0, "padding-right": 0 };
-  const table = new Table({ head, chars, style });
-  table.push(...rows);
-  console.log(table.toString().replace(/ +$/gm, ""));
+  const lines = rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths?.[column] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+  console.log(lines.join("\n"));
 }
-
-export class Declined extends Error {}
 
 /** Throws unless the user agrees. No answer, as in a script without `--yes`, is a no. */
-export async function confirm(question: string, yes?: boolean): Promise<void> {
+export async function confirm(
+  question: string,
+  yes?: boolean,
+  signal?: AbortSignal,
+): Promise<void> {
   if (yes) return;
   process.stderr.write(`${question} [y/N] `);
-  const lines = createInterface({ input: process.stdin });
-  const interrupt = (): void => lines.close();
-  process.once("SIGINT", interrupt);
+  const lines = createInterface({ input: process.stdin, signal });
   const { value } = (await lines[Symbol.asyncIterator]().next()) as { value?: string };
-  process.off("SIGINT", interrupt);
   lines.close();
-  if (!/^\s*y(es)?\s*$/i.test(value ?? "")) {
-    throw new Declined("Nothing was changed. Answer y, or pass --yes.");
-  }
-}
-
-/** Turns Ctrl-C or SIGTERM into a signal for the work, which can then end in order and say where things stand. */
-export async function interruptible<T>(work: (interrupt: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  const abort = (): void => controller.abort(new Error("Interrupted."));
-  process.on("SIGINT", abort).on("SIGTERM", abort);
-  try {
-    return await work(controller.signal);
-  } catch (error) {
-    throw (error as Error).name === "AbortError" ? controller.signal.reason : error;
-  } finally {
-    process.off("SIGINT", abort).off("SIGTERM", abort);
-  }
-}
-
-/** Works on the items a few at a time, and counts them off. */
-export async function withProgress<T, R>(
-  title: string,
-  items: T[],
-  concurrency: number,
-  work: (item: T) => Promise<R>,
-): Promise<R[]> {
-  let [done, shownAt] = [0, Date.now()];
-  const { isTTY } = process.stderr;
-  const counted = async (item: T): Promise<R> => {
-    const result = await work(item);
-    done += 1;
-    if (Date.now() - shownAt > (isTTY ? 100 : 2000)) {
-      shownAt = Date.now();
-      process.stderr.write(`${title}: ${done} of ${items.length}${isTTY ? "\x1b[K\r" : "\n"}`);
-    }
-    return result;
-  };
-  return pMap(items, counted, { concurrency }).finally(
-    () => isTTY && process.stderr.write("\x1b[K"),
-  );
+  if (!/^\s*y(es)?\s*$/i.test(value ?? ""))
+    throw new Error("Nothing was changed. Answer y, or pass --yes.");
 }

@@ -9,20 +9,19 @@ import { addVaultProvider } from "./providers";
 
 /** `<cluster>-access`: scoped accounts, delivered to Vault. */
 export class AccessStack extends KeyturnStack {
-  readonly access?: ScopedAccess;
-
   constructor(scope: Construct, project: Project, ref: ClusterStackRef) {
     super(scope, ref.name, project);
     const connection = new Connection(this, ref);
     connection.addKubernetesProvider();
     addVaultProvider(this);
 
-    const settings = ref.cluster.access;
-    if (!settings) return;
+    if (!ref.cluster.access) return;
+    // The loader has added the rotations to the versions.
+    const { rotations, ...settings } = ref.cluster.access;
     if (settings.createNamespaces.length > 0 || settings.deleteNamespaces) {
       connection.addHelmProvider();
     }
-    this.access = new ScopedAccess(this, "access", {
+    const access = new ScopedAccess(this, "access", {
       ...settings,
       name: project.settings.name,
       mount: project.settings.vault.mount,
@@ -30,6 +29,6 @@ export class AccessStack extends KeyturnStack {
       server: settings.server ?? connection.endpoint.server,
       caData: settings.caData ?? connection.endpoint.caData,
     });
-    this.output("vault_paths", this.access.vaultPaths);
+    this.output("vault_paths", access.vaultPaths);
   }
 }

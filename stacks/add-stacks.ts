@@ -1,6 +1,6 @@
 import type { Construct } from "constructs";
 import { AccessStack } from "./access-stack";
-import { stackName, stacksOf } from "./catalog";
+import { prerequisitesOf, stacksOf } from "./catalog";
 import type { StackRef } from "./catalog";
 import { CertificatesStack } from "./certificates-stack";
 import { ClusterStack } from "./cluster-stack";
@@ -37,8 +37,7 @@ export function addProjectStacks(scope: Construct, project: Project): KeyturnSta
   const stacks = new Map<string, KeyturnStack>();
   for (const ref of stacksOf(project.settings)) {
     const stack = addStack(scope, project, ref);
-    const cluster = "cluster" in ref && stacks.get(stackName(ref.clusterName, "cluster"));
-    if (cluster) stack.addDependency(cluster);
+    for (const name of prerequisitesOf(ref)) stack.addDependency(stacks.get(name) as KeyturnStack);
     stacks.set(ref.name, stack);
   }
   makePrivateFolder(project, "state");

@@ -1,8 +1,10 @@
 import { shortHash } from "../lib/core/names";
+import { CERTIFICATES } from "./catalog";
 import type { AwsAccess } from "./providers";
 import { identityOf, isAmbient } from "./config/aws-identity";
 import type { AwsIdentity } from "./config/aws-identity";
-import type { Settings } from "./config/schema";
+import type { Project } from "./config/project";
+import { readRecord } from "./record/file";
 
 export const AMBIENT_ALIAS = "default";
 
@@ -12,8 +14,9 @@ export function aliasOf(identity: AwsIdentity): string {
     : `account_${shortHash(JSON.stringify(identityOf(identity)))}`;
 }
 
-/** The provider configurations that the `certificates` stack needs, by alias. */
-export function awsAccountsOf({ zones, certificates }: Settings): Record<string, AwsAccess> {
+/** The provider configurations that the `certificates` stack needs or has ever needed, by alias. */
+export function awsAccountsOf(project: Project): Record<string, AwsAccess> {
+  const { zones, certificates } = project.settings;
   const all = Object.values(certificates ?? {});
   // The provider needs some region. It matters only to a certificate that names none.
   const [someRegion] = all.flatMap(({ regions = [] }) => regions).sort();
@@ -25,5 +28,5 @@ export function awsAccountsOf({ zones, certificates }: Settings): Record<string,
       return [alias, { ...identityOf(identity), region }] as const;
     },
   );
-  return Object.fromEntries(entries);
+  return { ...readRecord(project)[CERTIFICATES]?.awsAccounts, ...Object.fromEntries(entries) };
 }

@@ -4,18 +4,16 @@ import { DnsValidatedCertificate } from "../lib/acm/dns-validated-certificate";
 import { zoneOf } from "../lib/acm/domain-names";
 import type { ValidationZone } from "../lib/acm/props";
 import { byCleanName, namesOf } from "../lib/acm/schema";
+import { nameRotatables } from "../lib/rotation/declare";
 import { aliasOf, AMBIENT_ALIAS, awsAccountsOf } from "./aws-accounts";
 import { addAwsProvider } from "./providers";
 import { CERTIFICATES } from "./catalog";
 import { isAmbient } from "./config/aws-identity";
 import type { Project } from "./config/project";
 import { KeyturnStack } from "./keyturn-stack";
-import { readRecord } from "./record/file";
 
 /** `certificates`: every ACM certificate, and the records that they share. */
 export class CertificatesStack extends KeyturnStack {
-  readonly certificates = new Map<string, DnsValidatedCertificate>();
-
   constructor(scope: Construct, project: Project) {
     super(scope, CERTIFICATES, project);
     const providers = this.addProviders();
@@ -39,7 +37,7 @@ export class CertificatesStack extends KeyturnStack {
         zones: used,
         provider: providers.get(aliasOf(entry)),
       });
-      this.certificates.set(name, certificate);
+      nameRotatables(certificate, name);
       // One each: a rotation would not update an output that names other certificates too.
       if (!undecided) this.output(`arns_${name}`, certificate.arns);
       const records = Object.values(certificate.externalRecords);
@@ -49,8 +47,7 @@ export class CertificatesStack extends KeyturnStack {
   }
 
   private addProviders(): Map<string, TerraformProvider> {
-    const former = readRecord(this.project)[CERTIFICATES]?.awsAccounts;
-    const accounts = Object.entries({ ...former, ...awsAccountsOf(this.project.settings) });
+    const accounts = Object.entries(awsAccountsOf(this.project));
     return new Map(
       accounts.map(([alias, access]) => [
         alias,

@@ -1,5 +1,7 @@
-import { hasStack } from "./catalog";
+import { prerequisitesOf } from "./catalog";
 import type { StackRef } from "./catalog";
+import { DEFAULT_FILE } from "./config/project";
+import type { Place } from "./config/project";
 
 /** Commands for the user to paste. Without `KEYTURN_CONFIG`, one would act on another file's stack. */
 
@@ -7,19 +9,20 @@ function quoted(word: string): string {
   return /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-function commandLine(words: string[]): string {
-  const file = process.env.KEYTURN_CONFIG;
-  return [...(file ? [`KEYTURN_CONFIG=${quoted(file)}`] : []), ...words.map(quoted)].join(" ");
+export function shellLine(...words: string[]): string {
+  return words.map(quoted).join(" ");
 }
 
-export function keyturnCommand(...args: string[]): string {
-  return commandLine(["keyturn", ...args]);
+function commandLine({ file = DEFAULT_FILE }: Place, words: string[]): string {
+  return (file === DEFAULT_FILE ? "" : `KEYTURN_CONFIG=${quoted(file)} `) + shellLine(...words);
+}
+
+export function keyturnCommand(place: Place, ...args: string[]): string {
+  return commandLine(place, ["keyturn", ...args]);
 }
 
 /** The command that deploys a stack by itself. */
-export function deployCommand(ref: StackRef): string {
-  const hasDependency =
-    "cluster" in ref && ref.kind !== "cluster" && hasStack(ref.cluster, "cluster");
-  const flags = hasDependency ? ["--ignore-missing-stack-dependencies"] : [];
-  return commandLine(["cdktf", "deploy", ref.name, ...flags]);
+export function deployCommand(place: Place, ref: StackRef): string {
+  const flags = prerequisitesOf(ref).length > 0 ? ["--ignore-missing-stack-dependencies"] : [];
+  return commandLine(place, ["cdktf", "deploy", ref.name, ...flags]);
 }

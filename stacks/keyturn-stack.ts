@@ -12,13 +12,9 @@ export class KeyturnStack extends TerraformStack {
     scope: Construct,
     name: string,
     readonly project: Project,
-    /** For a stack that is only ever planned, to read data sources. */
-    readonly stateless = false,
   ) {
     super(scope, name);
-    const location = stateLocation(project, name);
-    const nowhere = { ...location, type: "local", config: { path: "unused.tfstate" } } as const;
-    new StateBackend(this, stateless ? nowhere : location);
+    new StateBackend(this, stateLocation(project, name));
   }
 
   /** The bindings pin one exact version, which mirrors and lock files seldom have. */

@@ -8,8 +8,6 @@ import { addTlsProvider } from "./providers";
 
 /** `<cluster>-load-balancer`: the AWS Load Balancer Controller. */
 export class LoadBalancerStack extends KeyturnStack {
-  readonly controller?: LoadBalancerController;
-
   constructor(scope: Construct, project: Project, ref: ClusterStackRef) {
     super(scope, ref.name, project);
     const { eks, loadBalancerController: settings } = ref.cluster;
@@ -20,11 +18,11 @@ export class LoadBalancerStack extends KeyturnStack {
     addTlsProvider(this);
 
     if (!settings) return;
-    this.controller = new LoadBalancerController(this, "controller", {
+    const controller = new LoadBalancerController(this, "controller", {
       ...settings,
       clusterName: eks.name,
       roleNamePrefix: `${project.settings.name}-${eks.name}`,
     });
-    this.output("role_arn", this.controller.role.arn);
+    this.output("role_arn", controller.role.arn);
   }
 }

@@ -30,5 +30,7 @@ export function claimOutput(place: Place, outdir: string): void {
 /** The folders in which plain Terraform would find the project's stacks. */
 export function outputsOf(place: Place): string[] {
   const own = outputFolder(place);
-  return unique([own, resolve("cdktf.out")]).filter((outdir) => ownerOf(outdir) === own);
+  return unique([own, resolve(place.cwd ?? place.dir, "cdktf.out")]).filter(
+    (outdir) => ownerOf(outdir) === own,
+  );
 }

@@ -2,6 +2,7 @@ import type { Construct } from "constructs";
 import { accessNamespace } from "../lib/access/layout";
 import { exemptNamespaces } from "../lib/kubernetes/exempt-namespaces";
 import { PeprModule } from "../lib/pepr/pepr-module";
+import { nameRotatables } from "../lib/rotation/declare";
 import { AdmissionWebhook } from "../lib/webhook/admission-webhook";
 import type { ClusterStackRef } from "./catalog";
 import type { Project } from "./config/project";
@@ -27,6 +28,7 @@ export class WebhooksStack extends KeyturnStack {
         pepr === undefined
           ? new AdmissionWebhook(this, id, { ...settings, name })
           : new PeprModule(this, id, { ...settings, dist: pepr });
+      nameRotatables(webhook, name);
       this.webhooks.set(name, webhook);
     }
   }

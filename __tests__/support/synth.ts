@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { addProjectStacks } from "../../stacks/add-stacks";
-import { loadProject } from "../../stacks/config/project";
+import { loadProject, placeOf } from "../../stacks/config/project";
 
 export const CA_DATA = btoa("-----BEGIN CERTIFICATE-----\nexample\n-----END CERTIFICATE-----\n");
 export const SEED = { seed: 20270102, numRuns: 200 };
@@ -41,7 +41,7 @@ export function configFile(config, files = {}) {
   return join(dir, "keyturn.yaml");
 }
 
-export const load = (config, files = {}) => loadProject(configFile(config, files));
+export const load = (config, files = {}) => loadProject(placeOf(configFile(config, files), "."));
 
 /** The loader's messages, each without the file's path. */
 export function mistakes(config, files = {}) {

@@ -1,20 +1,21 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { describeChanges } from "../../engine/terraform/plan-text";
 import { readPeprBuild } from "../../lib/pepr/build";
+import { pick, stacksOf } from "../../stacks/catalog";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import { InputError, messageOf } from "../../stacks/config/errors";
-import { loadProject } from "../../stacks/config/project";
+import { ambientPlace, loadProject } from "../../stacks/config/project";
 import type { Project } from "../../stacks/config/project";
 import type { WebhookEntry } from "../../stacks/config/webhook-schema";
 import { makePrivateFolder } from "../../stacks/folders";
 import { updateRecord } from "../../stacks/record/update";
-import { pick, selectStacks } from "../config-file";
+import { ambientContext, interruptible } from "../conduct";
 import { watchCommand, watchModule } from "../dev/changes";
 import { DevDeployment } from "../dev/deployment";
 import { bindAddressFor } from "../dev/local-server";
 import { DevSession } from "../dev/session";
 import { confirm, note } from "../terminal";
-import { describeChanges } from "../terraform/plan-text";
 
 export interface DevOptions {
   readonly yes?: boolean;
@@ -23,7 +24,7 @@ export interface DevOptions {
 }
 
 function select(project: Project, stack: string, name: string): [ClusterStackRef, WebhookEntry] {
-  const refs = selectStacks(project, []).flatMap((ref) => (ref.kind === "webhooks" ? ref : []));
+  const refs = stacksOf(project.settings).flatMap((ref) => (ref.kind === "webhooks" ? ref : []));
   const ref = pick("webhooks stack", stack, refs);
   const entries = Object.entries(ref.cluster.webhooks ?? {}).map(([key, entry]) => ({
     name: key,
@@ -38,7 +39,7 @@ export async function dev(
   command: string[],
   options: DevOptions,
 ): Promise<void> {
-  const project = loadProject();
+  const project = loadProject(ambientPlace());
   const [ref, entry] = select(project, stack, name);
   if (!entry.dev)
     throw new InputError(`${name} is not in development mode; give it dev: { host, port }.`);
@@ -48,15 +49,15 @@ export async function dev(
     );
   }
   updateRecord(project);
-  makePrivateFolder(project, "state");
 
-  const deployment = new DevDeployment(project, ref, name);
-  note(describeChanges(await deployment.preview()));
+  const deployment = new DevDeployment(ambientContext(), project, ref, name);
   const { host, port } = entry.dev;
-  await confirm(
-    `Send the admission requests of the cluster ${ref.clusterName} to ${host}:${port}?`,
-    options.yes,
-  );
+  await interruptible(async ({ signal }) => {
+    note(describeChanges(await deployment.preview()));
+    const question = `Send the admission requests of the cluster ${ref.clusterName} to ${host}:${port}?`;
+    await confirm(question, options.yes, signal);
+    signal?.throwIfAborted();
+  });
 
   const folder = join(makePrivateFolder(project, "dev"), `${stack}.${name}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });

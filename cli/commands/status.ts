@@ -1,17 +1,10 @@
-import { durationSeconds } from "../../lib/core/duration";
-import { keyturnCommand } from "../../stacks/command-lines";
-import { InputError } from "../../stacks/config/errors";
-import { loadProject } from "../../stacks/config/project";
-import { compareWithRecord, refuseMovedState } from "../../stacks/record/update";
-import { selectStacks } from "../config-file";
-import { rowsOf } from "../status/rows";
-import type { Row } from "../status/rows";
-import { note, printJson, printTable, withProgress } from "../terminal";
+import * as engine from "../../engine";
+import type { Row } from "../../engine";
+import { ambientContext } from "../conduct";
+import type { OutputOptions } from "../conduct";
+import { note, printJson, printTable } from "../terminal";
 
-export interface StatusOptions {
-  readonly json?: boolean;
-  readonly expiringWithin?: string;
-}
+export type StatusOptions = OutputOptions & engine.StatusRequest;
 
 const WARNINGS: Partial<Record<Row["status"], string>> = {
   stale: "The file is behind what is deployed: pull before you deploy.",
@@ -36,36 +29,14 @@ function cells(row: Row): string[] {
   ].map((cell) => String(cell || "-"));
 }
 
-export async function status(names: string[], options: StatusOptions): Promise<void> {
-  const within = options.expiringWithin === undefined ? 0 : durationSeconds(options.expiringWithin);
-  if (Number.isNaN(within)) {
-    throw new InputError(`"${options.expiringWithin}" is not a length of time; write it like 30d.`);
-  }
-  const project = loadProject();
-  refuseMovedState(project);
-  const isAsked = (name: string): boolean => names.length === 0 || names.includes(name);
-  const gone = compareWithRecord(project).vanished.filter(isAsked);
-  const present = names.filter((name) => !gone.includes(name));
-  const refs = selectStacks(project, present).filter(({ name }) => isAsked(name));
-  const vanished = gone.map((stack): Row => ({
-    stack,
-    status: "removed",
-    detail: `run ${keyturnCommand("remove", stack)}`,
-  }));
-  const due = (row: Row): boolean =>
-    !WARNINGS[row.status] && Date.parse(row.expiresAt ?? "") <= Date.now() + within * 1000;
-  const rows = [
-    ...(await withProgress("Stacks", refs, 6, (ref) => rowsOf(project, ref))).flat(),
-    ...vanished,
-  ].map((row): Row => (due(row) ? { ...row, status: "expiring" } : row));
-
-  // Unasked, an expiry is no failure: a scheduled job must get on to the deploy that renews.
-  const fails = (row: Row): boolean =>
-    row.status === "expiring" ? options.expiringWithin !== undefined : row.status in WARNINGS;
-  const ok = !rows.some(fails);
+export async function status(stacks: string[], options: StatusOptions): Promise<void> {
+  const { ok, rows } = await engine.status(ambientContext(), { ...options, stacks });
   if (!ok) process.exitCode = 1;
   if (options.json) return printJson({ ok, rows });
-  printTable("STACK NAME KIND FILE DEPLOYED AGE EXPIRES STATUS WHERE".split(" "), rows.map(cells));
+  printTable([
+    "STACK NAME KIND FILE DEPLOYED AGE EXPIRES STATUS WHERE".split(" "),
+    ...rows.map(cells),
+  ]);
   const details = rows.flatMap(({ stack, detail }) => (detail ? `${stack}: ${detail}` : []));
   const warnings = rows.flatMap((row) => WARNINGS[row.status] ?? []);
   new Set([...details, ...warnings]).forEach((line) => note(line));

@@ -1,5 +1,13 @@
 import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
+import { TerraformResource } from "cdktf";
 import type { App } from "cdktf";
+import type { Construct } from "constructs";
+import type { Context } from "../../engine";
+import { holding } from "../../engine/operation";
+import { readState } from "../../engine/terraform/backend";
+import type { PlannedChange } from "../../engine/terraform/plan-text";
+import { StackRun } from "../../engine/terraform/stack-run";
+import type { State } from "../../engine/terraform/state";
 import { addressOf, expr } from "../../lib/core/expression";
 import { PlainResource } from "../../lib/core/plain-resource";
 import { PeprModule } from "../../lib/pepr/pepr-module";
@@ -8,11 +16,6 @@ import type { KubeconfigRef } from "../../stacks/config/kubeconfig";
 import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
 import { WebhooksStack } from "../../stacks/webhooks-stack";
-import { addressesUnder } from "../inventory";
-import { inMemory } from "../terraform/in-memory";
-import { StackRun } from "../terraform/stack-run";
-import type { PlannedChange } from "../terraform/plan-text";
-import { readState } from "../terraform/state";
 
 /** What the local process needs. All but the server and the CA are secret. */
 export interface Materials {
@@ -27,40 +30,45 @@ export interface Materials {
 
 interface Variant {
   readonly stack: WebhooksStack;
+  /** What is deployed of the webhook, and no longer wanted. */
+  readonly former: string[];
   /** What outlasts the run: the certificate, the namespace, the account and its rights. */
   readonly lasting: string[];
   readonly token: string[];
   readonly registration: string[];
 }
 
+function addressesUnder(construct: Construct): string[] {
+  return construct.node
+    .findAll()
+    .filter((each) => TerraformResource.isTerraformResource(each))
+    .map(addressOf);
+}
+
 /** The cluster's side of one webhook in development mode. */
 export class DevDeployment {
   constructor(
+    private readonly context: Context,
     private readonly project: Project,
     private readonly ref: ClusterStackRef,
     private readonly name: string,
   ) {}
 
   /** All that `prepare` and `register` would change. */
-  async preview(): Promise<PlannedChange[]> {
-    const former = await this.formerAddresses();
-    return this.terraform((run, { lasting, token, registration }) =>
+  preview(): Promise<PlannedChange[]> {
+    return this.terraform((run, { lasting, token, registration, former }) =>
       run.plan({ targets: [...lasting, ...token, ...registration, ...former] }),
     );
   }
 
   /** Makes everything but the registration, and takes down a workload that was deployed before. */
   async prepare(): Promise<Materials> {
-    const former = await this.formerAddresses();
-    const [, handover = ""] = await this.terraform(async (run, { lasting, token }) => {
+    const [, handover = ""] = await this.terraform(async (run, { lasting, token, former }) => {
       await run.plan({ targets: [...lasting, ...token, ...former] });
       await run.apply();
       return token;
     });
-    const state = await readState(this.project, stateLocation(this.project, this.ref.name));
-    const [found] = state.instances<{ triggers_replace: { value: string } }>("terraform_data", [
-      handover,
-    ]);
+    const [found] = (await this.readState()).at<{ triggers_replace: { value: string } }>(handover);
     const materials = JSON.parse(found?.attributes.triggers_replace.value ?? "") as Materials;
     return { ...materials, route: this.ref.cluster.kubeconfig };
   }
@@ -78,36 +86,31 @@ export class DevDeployment {
     return this.change(({ registration, token }) => [...registration, ...token], true);
   }
 
-  private async change(select: (variant: Variant) => string[], destroy: boolean): Promise<void> {
-    // A rebuilt module may have lost a kind of hook.
-    const former = await this.formerAddresses();
-    await this.terraform(async (run, variant) => {
-      const targets = [
-        ...select(variant),
-        ...former.filter((address) => address.includes("webhook_configuration")),
-      ];
+  private change(select: (variant: Variant) => string[], destroy: boolean): Promise<void> {
+    return this.terraform(async (run, variant) => {
+      // A rebuilt module may have lost a kind of hook.
+      const lost = variant.former.filter((address) => address.includes("webhook_configuration"));
+      const targets = [...select(variant), ...lost];
       if (targets.length > 0 && (await run.plan({ targets, destroy })).length > 0)
         await run.apply();
     });
   }
 
-  /** The webhook's resources that are deployed and no longer wanted. */
-  private async formerAddresses(): Promise<string[]> {
-    const state = await readState(this.project, stateLocation(this.project, this.ref.name));
-    const wanted = new Set(addressesUnder(inMemory((app) => this.variant(app)).stack));
-    return state.addresses.filter(
-      (address) => address.includes(`.webhook-${this.name}_`) && !wanted.has(address),
-    );
+  private readState(): Promise<State> {
+    return readState(this.context, stateLocation(this.project, this.ref.name));
   }
 
   private terraform<T>(work: (run: StackRun, variant: Variant) => Promise<T>): Promise<T> {
-    let variant: Variant;
-    const build = (app: App): WebhooksStack => (variant = this.variant(app)).stack;
-    return StackRun.with(this.project, build, (run) => work(run, variant));
+    return holding(async (hold) => {
+      const state = await this.readState();
+      let variant!: Variant;
+      const build = (app: App): WebhooksStack => (variant = this.variant(app, state)).stack;
+      return work(new StackRun(this.context, this.project, hold, build), variant);
+    });
   }
 
   /** The stack, with a token for the account. Should a run be killed, the next deploy deletes that. */
-  private variant(app: App): Variant {
+  private variant(app: App, state: State): Variant {
     const stack = new WebhooksStack(app, this.project, this.ref);
     const construct = stack.webhooks.get(this.name);
     if (!construct) throw new Error(`${this.ref.name} has no webhook ${this.name}`);
@@ -132,6 +135,13 @@ export class DevDeployment {
     const handover = new PlainResource(construct, "DevMaterials", "terraform_data", {
       triggers_replace,
     });
-    return { stack, lasting, registration, token: [secret, handover].map(addressOf) };
+    const wanted = new Set(addressesUnder(stack));
+    // All that a webhook has is made after its account or its certificate.
+    const former = state.addresses.filter(
+      (address) =>
+        !wanted.has(address) &&
+        state.at(address)[0]?.dependencies.some((each) => lasting.includes(each)),
+    );
+    return { stack, former, lasting, registration, token: [secret, handover].map(addressOf) };
   }
 }

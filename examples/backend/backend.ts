@@ -1,14 +1,18 @@
-import { synthesizeConfig } from "keyturn/stacks";
+import { prepareDeploy, prepareRemoval, prepareRotation } from "keyturn/engine";
+import type { Context, Operation, RemovalReport, Report, RotationReport } from "keyturn/engine";
 import type { ClusterConfig, KeyturnConfig } from "keyturn/stacks";
-import { execFile } from "node:child_process";
 import { writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { join } from "node:path";
 
-const run = promisify(execFile);
-const KEYTURN = join(dirname(require.resolve("keyturn/package.json")), "bin", "keyturn.js");
+/** Between the two halves, `reports` says what would change: the place to ask for an approval. */
+async function carryOut<R extends Report>(prepared: Promise<Operation<R>>): Promise<R[]> {
+  const reports = await (await prepared).execute();
+  const failed = reports.find(({ error }) => error);
+  if (failed) throw new Error(`${failed.stack}: ${failed.error}`);
+  return reports;
+}
 
-/** A self-service back end. Each requester has a file, and so an output folder and states, of their own. */
+/** A self-service back end. Each requester has a file, and so states, of their own. */
 export class Backend {
   constructor(
     private readonly dir: string,
@@ -20,39 +24,25 @@ export class Backend {
     const users = { owner: { clusterRole: "admin", namespaces: ["default"] } };
     const access = { cloudAccount: "self-service", requesterId: requester, users };
     const config: KeyturnConfig = { name: requester, clusters: { main: { ...cluster, access } } };
-    const { outdir, stacks } = synthesizeConfig(config, { dir: this.dir, id: requester });
-    // Before the deploy, so that `offboard` can clean up after one that fails.
-    await writeFile(this.fileOf(requester), JSON.stringify(config, null, 2), { flag: "wx" });
-
-    const terraform = (stack: string, ...args: string[]): Promise<{ stdout: string }> =>
-      run(this.env.TERRAFORM_BINARY_NAME ?? "terraform", args, {
-        cwd: join(outdir, "stacks", stack),
-        env: this.env,
-      });
-    for (const stack of stacks) {
-      await terraform(stack, "init", "-input=false");
-      await terraform(stack, "apply", "-input=false", "-auto-approve");
-    }
-    return JSON.parse((await terraform("main-access", "output", "-json", "vault_paths")).stdout);
+    const context = this.contextOf(requester);
+    await writeFile(join(this.dir, context.file), JSON.stringify(config, null, 2), { flag: "wx" });
+    const reports = await carryOut(prepareDeploy(context));
+    return reports.find(({ stack }) => stack === "main-access")?.outputs?.vault_paths;
   }
 
-  renew(requester: string): Promise<unknown> {
-    return this.keyturn(requester, "rotate", "main-access", "owner", "--apply");
+  renew(requester: string): Promise<RotationReport[]> {
+    const request = { stacks: ["main-access"], names: ["owner"], apply: true };
+    return carryOut(prepareRotation(this.contextOf(requester), request));
   }
 
-  offboard(requester: string): Promise<unknown> {
-    return this.keyturn(requester, "remove", "main");
+  offboard(requester: string): Promise<RemovalReport[]> {
+    return carryOut(prepareRemoval(this.contextOf(requester), { target: "main" }));
   }
 
-  private fileOf(requester: string): string {
-    return join(this.dir, `${requester}.json`);
-  }
-
-  /** A failure rejects, with the command's JSON in the error's `stdout`. */
-  private async keyturn(requester: string, ...args: string[]): Promise<unknown> {
-    const env = { ...this.env, KEYTURN_CONFIG: this.fileOf(requester) };
-    return JSON.parse(
-      (await run(process.execPath, [KEYTURN, ...args, "--yes", "--json"], { env })).stdout,
-    );
+  private contextOf(requester: string): Context {
+    // The id becomes a file's name.
+    if (!/^[a-z0-9-]+$/.test(requester))
+      throw new Error("A requester's id is letters, digits and hyphens.");
+    return { file: `${requester}.json`, cwd: this.dir, env: this.env };
   }
 }

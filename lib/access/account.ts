@@ -1,6 +1,6 @@
 import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
 import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
-import type { ITerraformDependable, TerraformProvider } from "cdktf";
+import type { ITerraformDependable, TerraformProvider, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { addressOf, expr } from "../core/expression";
 import type { Expression } from "../core/expression";
@@ -24,9 +24,13 @@ export interface AccountProps extends Generation {
 
 /** One version of a ServiceAccount. Replacing it kills every token that was ever issued for it. */
 export class Account extends Construct {
+  readonly name: string;
   readonly anchor: RotationAnchor;
   readonly serviceAccount: ServiceAccountV1;
   readonly uid: Expression;
+  /** The token that never expires. An expiring account has none. */
+  readonly token?: Expression;
+  readonly resources: TerraformResource[];
 
   constructor(
     scope: Construct,
@@ -34,6 +38,7 @@ export class Account extends Construct {
     private readonly props: AccountProps,
   ) {
     super(scope, id);
+    this.name = props.accountName;
     this.anchor = new RotationAnchor(this, "Anchor", { version: props.version });
     const stamp = `keyturn-${this.anchor.suffix}-${props.expiring ? "expiring-" : ""}`;
     this.serviceAccount = new ServiceAccountV1(this, "Account", {
@@ -57,10 +62,13 @@ export class Account extends Construct {
     this.anchor.guard(this.serviceAccount);
     if (props.adoptedSecret) adopt(this.serviceAccount, `${props.namespace}/${props.accountName}`);
     this.uid = expr`${this.serviceAccount}.metadata[0].uid`;
+    const secret = props.expiring ? undefined : this.addTokenSecret();
+    this.token = secret && expr`${secret}.data["token"]`;
+    this.resources = [this.anchor, this.serviceAccount, ...(secret ? [secret] : [])];
   }
 
-  /** Adds a Secret that Kubernetes fills with a token that never expires, and returns the token. */
-  addTokenSecret(): Expression {
+  /** Adds a Secret that Kubernetes fills with a token that never expires. */
+  private addTokenSecret(): SecretV1 {
     const { accountName, namespace, provider, adoptedSecret } = this.props;
     const stem = accountName.replaceAll(".", "-").slice(0, 36);
     const secret = new SecretV1(this, "Token", {
@@ -83,6 +91,6 @@ export class Account extends Construct {
     });
     this.anchor.guard(secret);
     if (adoptedSecret) adopt(secret, `${namespace}/${adoptedSecret}`);
-    return expr`${secret}.data["token"]`;
+    return secret;
   }
 }

@@ -2,15 +2,15 @@ import { GenericSecret } from "@cdktf/provider-vault/lib/generic-secret";
 import type { ITerraformDependable, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { durationSeconds } from "../core/duration";
-import { isToken, toJson } from "../core/expression";
+import { addressOf, toJson } from "../core/expression";
 import type { Expression } from "../core/expression";
-import { unique } from "../core/names";
-import { Grant } from "../kubernetes/rbac";
+import { declare, nameRotatables, referenceTo } from "../rotation/declare";
 import { Account } from "./account";
 import { entryFields } from "./entry";
 import type { ClusterIdentity } from "./entry";
 import { ExpiringEntry } from "./expiring-entry";
-import { adoptedSecretOf, generationsOf } from "./layout";
+import { addGrant } from "./grants";
+import { adoptedSecretOf, generationsOf, grantsOf } from "./layout";
 import type { Generation, Holder } from "./layout";
 import type { ScopedAccessProps } from "./props";
 
@@ -25,7 +25,10 @@ export interface CredentialProps {
   readonly providers: NonNullable<ScopedAccessProps["providers"]>;
 }
 
-/** Everything that one holder has: accounts, rights, and an entry in Vault. */
+/** The accounts of a holder, the delivered one first. */
+type Accounts = [Account, ...Account[]];
+
+/** Everything that one holder has, in three parts: accounts issue, bindings grant, and Vault delivers. */
 export class Credential extends Construct {
   /** The entry's path, mount included. */
   readonly vaultPath: string;
@@ -37,64 +40,81 @@ export class Credential extends Construct {
   ) {
     super(scope, id);
     const { holder, cluster, namespace, mount, providers } = props;
-    const { expiresAfter, username } = holder;
-    const [current, ...previous] = generationsOf(holder);
+    this.vaultPath = `${mount}/${cluster.name}/${holder.key}`;
+    const accounts = this.issue();
+    const bindings = this.grant(accounts);
+    const delivery = this.deliver(accounts, bindings);
+
+    nameRotatables(this, holder.key);
+    declare(this, () => ({
+      kind: "token",
+      version: holder.version,
+      resources: {
+        issuer: accounts.flatMap(({ resources }) => resources).map(addressOf),
+        grant: bindings.map(addressOf),
+        delivery: delivery.map(addressOf),
+      },
+      facts: {
+        namespace,
+        account: accounts[0].name,
+        overlap: holder.rotation === "overlap" || undefined,
+        expiresAfter: holder.expiresAfter,
+        grants: grantsOf(holder),
+        vaultPath: this.vaultPath,
+        endpoint: cluster.digest,
+        clusterProvider: referenceTo(providers.kubernetes),
+        vaultProvider: referenceTo(providers.vault),
+      },
+    }));
+  }
+
+  private issue(): Accounts {
+    const { holder, namespace, namespaceGate, providers } = this.props;
     const addAccount = (generation: Generation): Account =>
       new Account(this, generation.slot, {
         ...generation,
         namespace,
         adoptedSecret: adoptedSecretOf(holder),
-        expiring: expiresAfter !== undefined,
+        expiring: holder.expiresAfter !== undefined,
         provider: providers.kubernetes,
-        dependsOn: props.namespaceGate(namespace),
+        dependsOn: namespaceGate(namespace),
       });
-    const account = addAccount(current);
-    const older = previous.map(addAccount);
-    const path = `${cluster.name}/${holder.key}`;
-    this.vaultPath = `${mount}/${path}`;
+    const [current, ...previous] = generationsOf(holder);
+    return [addAccount(current), ...previous.map(addAccount)];
+  }
 
+  private grant(accounts: Accounts): TerraformResource[] {
+    const { holder, namespace: home, namespaceGate, providers } = this.props;
+    const to = { username: holder.username, home, accountNames: accounts.map(({ name }) => name) };
+    return grantsOf(holder).flatMap((rights) =>
+      addGrant(this, rights, { ...to, namespaceGate, provider: providers.kubernetes }),
+    );
+  }
+
+  private deliver(
+    [account, ...older]: Accounts,
+    bindings: TerraformResource[],
+  ): TerraformResource[] {
+    const { holder, cluster, namespace, mount, providers } = this.props;
+    const { expiresAfter, username, key } = holder;
     // On every account: when one kind of entry gives way to the other at the same path, whichever
     // account is replaced puts the deletion before the write.
-    const dependsOn = [
-      ...this.addGrants([current, ...previous]),
-      ...older.map(({ serviceAccount }) => serviceAccount),
-    ];
-    const fields = (token: Expression): Record<string, unknown> =>
+    const dependsOn = [...bindings, ...older.map(({ serviceAccount }) => serviceAccount)];
+    const fields = (token?: Expression): Record<string, unknown> =>
       entryFields(cluster, holder, token);
     if (expiresAfter !== undefined) {
-      const seconds = durationSeconds(expiresAfter);
+      const [seconds, path] = [durationSeconds(expiresAfter), `${cluster.name}/${key}`];
       const entry = { account, username, namespace, seconds, mount, path, fields };
-      new ExpiringEntry(this, "Expiring", { ...entry, providers, dependsOn });
-      return;
+      return new ExpiringEntry(this, "Expiring", { ...entry, providers, dependsOn }).resources;
     }
-    older.forEach((each) => each.addTokenSecret());
     // Not vault_kv_secret_v2, which never reads contents back and records a failed write as done.
-    new GenericSecret(this, "Entry", {
+    const entry = new GenericSecret(this, "Entry", {
       provider: providers.vault,
       dependsOn,
       path: this.vaultPath,
-      dataJson: toJson(fields(account.addTokenSecret())),
+      dataJson: toJson(fields(account.token)),
       deleteAllVersions: true,
     });
-  }
-
-  private addGrants(generations: Generation[]): TerraformResource[] {
-    const { holder, namespace: home, namespaceGate, providers } = this.props;
-    const grant = {
-      provider: providers.kubernetes,
-      name: `${home}:${holder.username}`,
-      role: holder.clusterRole ?? holder.rules ?? [],
-      accounts: generations.map(({ accountName }) => ({ name: accountName, namespace: home })),
-    };
-    // After the access namespace, so that no right goes to accounts in one that is not ours.
-    const first = namespaceGate(home);
-    if (!holder.namespaces) {
-      return [new Grant(this, "Everywhere", { ...grant, dependsOn: first }).binding];
-    }
-    return unique(holder.namespaces).map((namespace, index) => {
-      const id = isToken(namespace) ? `at-${index}` : `in-${namespace}`;
-      const dependsOn = [...first, ...namespaceGate(namespace)];
-      return new Grant(this, id, { ...grant, namespace, dependsOn }).binding;
-    });
+    return [entry];
   }
 }

@@ -8,13 +8,15 @@ export interface ClusterIdentity {
   readonly name: string;
   readonly server: string;
   readonly caData: string;
+  /** Their `endpointDigest`, unless one is a token. */
+  readonly digest?: string;
 }
 
 /** The contents of a holder's Vault entry. */
 export function entryFields(
   cluster: ClusterIdentity,
   holder: Holder,
-  token: Expression,
+  token?: Expression,
 ): Record<string, unknown> {
   const { server, caData } = cluster;
   const user = `${holder.username}@${cluster.name}`;

@@ -2,7 +2,7 @@ import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import { DataKubernetesConfigMapV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-config-map-v1";
 import { KvSecretV2 } from "@cdktf/provider-vault/lib/kv-secret-v2";
 import { Token } from "cdktf";
-import type { ITerraformDependable, TerraformProvider } from "cdktf";
+import type { ITerraformDependable, TerraformProvider, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { Expression, expr, toJson } from "../core/expression";
 import { share } from "../core/share";
@@ -34,6 +34,8 @@ export interface ExpiringEntryProps {
  * plan until that is up to date.
  */
 export class ExpiringEntry extends Construct {
+  readonly resources: TerraformResource[];
+
   constructor(scope: Construct, id: string, props: ExpiringEntryProps) {
     super(scope, id);
     const { account, namespace, seconds, mount, path, providers } = props;
@@ -59,12 +61,13 @@ export class ExpiringEntry extends Construct {
       dataJsonWoVersion: Token.asNumber(expr`parseint(substr(sha256(${stamp + at}), 0, 12), 16)`),
       deleteAllVersions: true,
     });
-    new ConfigMapV1(this, "Receipt", {
+    const receipt = new ConfigMapV1(this, "Receipt", {
       provider,
       dependsOn: [entry],
       metadata: { ...metadata, labels: MANAGED_BY },
       data: { stamp, delivered_at: at },
     });
+    this.resources = [entry, receipt];
   }
 
   private addTokenRequest({

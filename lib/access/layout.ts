@@ -1,12 +1,17 @@
-import type { AccessSettings, UserSettings } from "./schema";
+import type { Rights } from "./facts";
+import type { AccessAdmin, AccessUser } from "./props";
 
 /** Where things are in Kubernetes and in Vault: the part that other systems depend on. */
 
 /** The last segment of the management account's Vault path, whatever its username. */
 export const ADMIN = "admin";
 
+type WithDefaults<T, Keys extends keyof T> = T & Required<Pick<T, Keys>>;
+type User = WithDefaults<AccessUser, "version" | "rotation">;
+type Admin = WithDefaults<AccessAdmin, "version" | "username">;
+
 /** A user, or the management account in the shape of one. */
-export interface Holder extends UserSettings {
+export interface Holder extends User {
   /** The name in the file and the last segment of the Vault path. */
   readonly key: string;
   readonly username: string;
@@ -33,10 +38,20 @@ export function vaultFolder(access: {
   return `${access.provider}/${access.cloudAccount}/${access.requesterId}`;
 }
 
-export function holdersOf({ users, admin }: Pick<AccessSettings, "users" | "admin">): Holder[] {
+export function holdersOf({
+  users,
+  admin,
+}: {
+  users: Record<string, User>;
+  admin?: Admin;
+}): Holder[] {
   const holders = Object.entries(users).map(([key, user]) => ({ ...user, key, username: key }));
   const rights = { clusterRole: "cluster-admin", clusterWide: true, rotation: "revoke" } as const;
   return admin ? [...holders, { ...admin, ...rights, key: ADMIN }] : holders;
+}
+
+export function grantsOf({ clusterRole, rules, namespaces, clusterWide }: Holder): Rights[] {
+  return [{ clusterRole, rules, namespaces, clusterWide }];
 }
 
 /** The holder's accounts, the delivered one first. */

@@ -110,7 +110,6 @@ export const accessKeys = {
   users: named(usernameRule, user).default({}).describe("The users, by name"),
 };
 
-export type UserSettings = z.output<typeof user>;
 export type AccessSettings = z.output<z.ZodObject<typeof accessKeys>>;
 
 /** Refuses what would collide in Kubernetes or Vault, now or after any later rotation. */

@@ -6,8 +6,10 @@ import { parseProps } from "../core/validation";
 import { withoutStackTraces } from "../core/without-stack-traces";
 import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY, SHARED_METADATA } from "../kubernetes/names";
+import { ifPlain } from "../rotation/declare";
 import { adopt } from "./adoption";
 import { Credential } from "./credential";
+import { endpointDigest } from "./facts";
 import { accessNamespace, ADMIN, adoptedSecretOf, holdersOf, vaultFolder } from "./layout";
 import type { ScopedAccessProps } from "./props";
 import { scopedAccessSchema } from "./schema";
@@ -51,8 +53,10 @@ export class ScopedAccess extends Construct {
     // Once, in locals: Terraform would parse a copy for each user several times in every plan.
     const server = share(this, "Server", expr`${settings.server}`);
     const caData = share(this, "CaData", expr`${settings.caData}`);
+    const endpoint = ifPlain([settings.server, settings.caData]);
+    const digest = endpoint && endpointDigest(...endpoint);
     const shared = {
-      cluster: { name: vaultFolder(settings), server, caData },
+      cluster: { name: vaultFolder(settings), server, caData, digest },
       mount: settings.mount,
       namespace: this.namespace,
       namespaceGate: (name: string) =>

@@ -1,7 +1,7 @@
 import { unique } from "../core/names";
 import type { PolicyRule } from "../kubernetes/rbac";
 import { PEPR_NAMESPACE } from "../pepr/build";
-import type { UserSettings } from "./schema";
+import type { Rights } from "./facts";
 
 export type Rules = Partial<PolicyRule>[];
 
@@ -12,8 +12,6 @@ export interface ResourceRequest {
   /** Left out, a rule for any one object is enough. */
   readonly name?: string;
 }
-
-export type Rights = Pick<UserSettings, "clusterWide" | "namespaces" | "clusterRole" | "rules">;
 
 const WRITE = ["create", "update", "patch"];
 

@@ -1,15 +1,18 @@
 import { AcmCertificate } from "@cdktf/provider-aws/lib/acm-certificate";
 import { AcmCertificateValidation } from "@cdktf/provider-aws/lib/acm-certificate-validation";
+import type { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import type { z } from "zod";
 import { durationSeconds } from "../core/duration";
-import { expr, literals } from "../core/expression";
+import { addressOf, expr, literals } from "../core/expression";
 import type { Expression } from "../core/expression";
 import { unique } from "../core/names";
 import { share } from "../core/share";
 import { parseProps } from "../core/validation";
+import { declare, ifPlain, instanceOf, referenceTo } from "../rotation/declare";
 import { RotationAnchor } from "../rotation/rotation-anchor";
 import { baseName, cleanName, zoneOf } from "./domain-names";
+import type { RecordFacts } from "./facts";
 import type { DnsValidatedCertificateProps } from "./props";
 import { byCleanName, certificateSchema, namesOf } from "./schema";
 import { ValidationRecords } from "./validation-records";
@@ -42,6 +45,9 @@ export class DnsValidatedCertificate extends Construct {
   readonly recordAddresses: string[] = [];
 
   private readonly settings: z.output<typeof certificateSchema>;
+  private readonly issuer: TerraformResource[] = [];
+  private readonly instances: string[] = [];
+  private readonly records: Record<string, RecordFacts> = {};
 
   constructor(
     scope: Construct,
@@ -61,6 +67,24 @@ export class DnsValidatedCertificate extends Construct {
       [...requested].map(([region, certificate]) => [region, this.issue(region, certificate)]),
     );
     this.arn = this.arns[regions[0] ?? DEFAULT_REGION] ?? "";
+
+    declare(this, () => ({
+      kind: "acm",
+      version: this.settings.version,
+      anchor: addressOf(this.anchor),
+      instances: this.instances,
+      resources: {
+        issuer: [this.anchor, ...this.issuer].map(addressOf),
+        // A record's value is unknown while its certificate is replaced, and comes out the same.
+        carriers: Object.fromEntries(this.recordAddresses.map((address) => [address, []])),
+      },
+      facts: {
+        names: namesOf(this.settings),
+        regions: this.settings.regions,
+        records: this.records,
+        provider: referenceTo(provider),
+      },
+    }));
   }
 
   private request(region: string): Expression {
@@ -83,6 +107,8 @@ export class DnsValidatedCertificate extends Construct {
     const key = `${this.anchor.suffix}${settings.export ? "-exportable" : ""}`;
     certificate.addOverride("for_each", expr`toset([${key}])`);
     this.anchor.guard(certificate);
+    this.issuer.push(certificate);
+    this.instances.push(...instanceOf(certificate, key));
     return expr`${certificate}[${key}]`;
   }
 
@@ -95,8 +121,15 @@ export class DnsValidatedCertificate extends Construct {
     for (const name of unique(namesOf(this.settings).map(baseName))) {
       const option = expr`[for o in ${certificate}.domain_validation_options : o if trimprefix(o.domain_name, "*.") == ${name}][0]`;
       const [zoneName = "", zone] = zoneOf(name, zones) ?? [];
-      if (zone && !zone.external && createRecords && !existing.includes(name)) {
-        const { provider } = this.props;
+      const { provider } = this.props;
+      const hosted = zone?.external ? undefined : zone;
+      const ours = hosted !== undefined && createRecords && !existing.includes(name);
+      const inAccount = referenceTo(zone?.provider ?? provider);
+      this.records[name] = {
+        zone: hosted && { name: zoneName, id: ifPlain(hosted.id), provider: inAccount },
+        ours,
+      };
+      if (zone && ours) {
         this.recordAddresses.push(records.claim({ name, zoneName, zone, ttl, provider, option }));
         continue;
       }
@@ -120,6 +153,7 @@ export class DnsValidatedCertificate extends Construct {
       timeouts: { create: `${durationSeconds(validationTimeout)}s` },
     });
     validation.dependsOn = this.recordAddresses;
+    this.issuer.push(validation);
     return validation.certificateArn;
   }
 }

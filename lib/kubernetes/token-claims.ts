@@ -5,11 +5,14 @@ export interface TokenClaims {
   readonly exp?: number;
   /** The account's uid. A new account of the same name has another. */
   readonly uid?: string;
+  /** The Secret of a token that never expires. The token dies with it. */
+  readonly secret?: string;
 }
 
 interface Payload extends TokenClaims {
   readonly "kubernetes.io"?: { serviceaccount?: { uid?: string } };
   readonly "kubernetes.io/serviceaccount/service-account.uid"?: string;
+  readonly "kubernetes.io/serviceaccount/secret.name"?: string;
 }
 
 /** What a ServiceAccount's token says of itself, unchecked. Any other text says nothing. */
@@ -20,7 +23,8 @@ export function claimsOf(token = ""): TokenClaims {
     const uid =
       payload["kubernetes.io"]?.serviceaccount?.uid ??
       payload["kubernetes.io/serviceaccount/service-account.uid"];
-    return { sub: payload.sub, iat: payload.iat, exp: payload.exp, uid };
+    const secret = payload["kubernetes.io/serviceaccount/secret.name"];
+    return { sub: payload.sub, iat: payload.iat, exp: payload.exp, uid, secret };
   } catch {
     return {};
   }

@@ -4,10 +4,11 @@ import { TerraformAsset } from "cdktf";
 import { Construct } from "constructs";
 import type { z } from "zod";
 import { durationSeconds } from "../core/duration";
-import { expr, literals, toJson } from "../core/expression";
+import { addressOf, expr, literals, toJson } from "../core/expression";
 import { parseProps } from "../core/validation";
 import { ServiceAccountRole } from "../iam/service-account-role";
 import { KeptObjects } from "../kubernetes/kept-objects";
+import { nameRotatables, referenceTo } from "../rotation/declare";
 import { certificateOptionsOf } from "../tls/schema";
 import { WebhookCertificate } from "../tls/webhook-certificate";
 import { CHART_NAME, resolveChart } from "./chart";
@@ -60,9 +61,10 @@ export class LoadBalancerController extends Construct {
     this.role = this.addRole();
     const place = this.placeOf(this.role);
     this.role.addPolicy("controller", controllerPolicy(place));
+    const objects = chartObjectNames(name, values);
     this.certificate = new WebhookCertificate(this, "Certificate", {
       ...certificateOptionsOf(settings),
-      service: { name: chartObjectNames(name, values).service, namespace },
+      service: { name: objects.service, namespace },
       clusterDomain: values.cluster?.dnsDomain,
       provider: providers?.tls,
     });
@@ -88,6 +90,14 @@ export class LoadBalancerController extends Construct {
       upgradeInstall: true,
       // Every revision holds the key that it was made with.
       maxHistory: 3,
+    });
+
+    nameRotatables(this, id);
+    const clusterProvider = referenceTo(providers?.helm) ?? "helm";
+    this.certificate.delivery = () => ({
+      served: { ...objects, hooks: ["Mutating"], clusterProvider },
+      // The third document of values is `ownValues`.
+      carriers: { [addressOf(this.release)]: ["set_sensitive", "values.2"] },
     });
   }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { crossChecked, flag, knownAtSynth, text } from "../core/rules";
 import { ROLE_ANNOTATION } from "../iam/service-account-role";
 import { dnsLabel, dnsSubdomain, MANAGED_BY } from "../kubernetes/names";
-import type { WebhookObjectNames } from "../webhook/object-names";
+import type { WebhookObjectNames } from "../tls/facts";
 
 const FROM_KEYTURN: Record<string, string> = {
   webhookTLS: "would replace the certificate that keyturn holds",

@@ -1,15 +1,13 @@
 import { PrivateKey } from "@cdktf/provider-tls/lib/private-key";
 import type { PrivateKeyConfig } from "@cdktf/provider-tls/lib/private-key";
 import { SelfSignedCert } from "@cdktf/provider-tls/lib/self-signed-cert";
-import type { TerraformProvider } from "cdktf";
+import type { TerraformProvider, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { expr } from "../core/expression";
 import type { Expression } from "../core/expression";
+import { CA_NAME } from "./facts";
 import { hours } from "./schema";
 import type { CertificateOptionSettings } from "./schema";
-
-/** A CA's common name, before its generation. */
-export const CA_NAME = "keyturn webhook CA";
 
 export const KEY_KINDS: Record<"ECDSA" | "RSA", PrivateKeyConfig> = {
   ECDSA: { algorithm: "ECDSA", ecdsaCurve: "P256" },
@@ -25,6 +23,7 @@ export class CertificateAuthority extends Construct {
   readonly keyPem: Expression;
   readonly certificatePem: Expression;
   readonly bundlePem: Expression;
+  readonly resources: TerraformResource[];
 
   constructor(
     scope: Construct,
@@ -57,6 +56,7 @@ export class CertificateAuthority extends Construct {
     certificates.addOverride("for_each", expr`toset(${instances})`);
 
     const pemOf = (instance?: string): Expression => expr`${certificates}[${instance}].cert_pem`;
+    this.resources = [keys, certificates];
     this.keyPem = expr`${keys}[${current}].private_key_pem`;
     this.certificatePem = pemOf(current);
     this.bundlePem = expr`join("", ${instances.map(pemOf)})`;

@@ -3,14 +3,23 @@ import { LocallySignedCert } from "@cdktf/provider-tls/lib/locally-signed-cert";
 import { PrivateKey } from "@cdktf/provider-tls/lib/private-key";
 import { Construct } from "constructs";
 import { isIP } from "node:net";
-import { expr, isToken } from "../core/expression";
+import { addressOf, expr, isToken } from "../core/expression";
 import { unique } from "../core/names";
 import { share } from "../core/share";
 import { parseProps } from "../core/validation";
+import { declare, instanceOf } from "../rotation/declare";
 import { RotationAnchor } from "../rotation/rotation-anchor";
 import { CertificateAuthority, KEY_KINDS } from "./certificate-authority";
+import type { Served } from "./facts";
 import type { WebhookCertificateProps } from "./props";
 import { hours, webhookCertificateSchema } from "./schema";
+
+/** How a certificate gets into a cluster. */
+export interface Delivery {
+  readonly served?: Served;
+  /** The arguments that carry it, by the address of their resource. */
+  readonly carriers: Record<string, string[]>;
+}
 
 /** A CA and a serving certificate that Terraform holds, and that change only when asked or due. */
 export class WebhookCertificate extends Construct {
@@ -31,6 +40,9 @@ export class WebhookCertificate extends Construct {
 
   /** The serving certificate's resource. */
   readonly leaf: LocallySignedCert;
+
+  /** Set by the construct that puts the certificate into a cluster, so that the commands look there. */
+  delivery?: () => Delivery;
 
   constructor(scope: Construct, id: string, props: WebhookCertificateProps) {
     super(scope, id);
@@ -76,5 +88,22 @@ export class WebhookCertificate extends Construct {
     this.certificatePem = this.leaf.certPem;
     this.caBundlePem = share(this, "BundlePem", authority.bundlePem);
     this.fingerprint = expr`sha256(${this.certificatePem})`.toString();
+
+    const issuer = [this.anchor, key, request, this.leaf, ...authority.resources];
+    const describe = () => {
+      const { served, carriers } = this.delivery?.() ?? {};
+      return {
+        resources: { issuer: issuer.map(addressOf), carriers },
+        facts: { caVersion: settings.caVersion, namespace: service?.namespace, served },
+      };
+    };
+    declare(this, () => ({
+      ...describe(),
+      kind: "certificate",
+      version: settings.certificateVersion,
+      anchor: addressOf(this.anchor),
+      instances: instanceOf(key, instance),
+    }));
+    declare(this, () => ({ ...describe(), kind: "ca", version: settings.caVersion }));
   }
 }

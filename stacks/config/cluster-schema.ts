@@ -17,6 +17,7 @@ import { caData } from "../../lib/tls/schema";
 import { awsIdentityKeys, checkAwsIdentity } from "./aws-identity";
 import { kubeconfigSchema } from "./kubeconfig";
 import { resolvePath } from "./paths";
+import { rotationCounts } from "./shapes";
 import { webhooksSchema } from "./webhook-schema";
 
 const ovh = crossChecked(
@@ -50,6 +51,9 @@ const access = z.strictObject({
     .optional()
     .describe("First segment of the Vault path; by default ovh, aws or kubernetes"),
   ...accessKeys,
+  rotations: rotationCounts
+    .optional()
+    .describe("By user, a number added to their version; rotate writes it for shared definitions"),
   server: serverUrl.optional().describe("The URL in the kubeconfigs, if not the cluster's own"),
   caData: caData.optional().describe("The CA in the kubeconfigs, if not the cluster's own"),
 });

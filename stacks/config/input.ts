@@ -36,7 +36,9 @@ export type AccessConfig = Omit<
   ScopedAccessProps,
   InStack | "name" | "mount" | "server" | "caData"
 > &
-  Partial<Pick<ScopedAccessProps, "provider" | "server" | "caData">>;
+  Partial<Pick<ScopedAccessProps, "provider" | "server" | "caData">> & {
+    readonly rotations?: Record<string, number>;
+  };
 
 export type WebhookConfig =
   (WebhookOptions & ServerOptions) | (PeprOptions & { readonly pepr: string });
@@ -65,4 +67,5 @@ export interface KeyturnConfig {
     string,
     AwsIdentity & Omit<DnsValidatedCertificateProps, InStack | "zones">
   >;
+  readonly rotations?: Record<string, Record<string, Record<string, number>>>;
 }

@@ -4,8 +4,9 @@ import { z } from "zod";
 import { anyText, flag, text } from "../../lib/core/rules";
 import { suggest } from "../../lib/core/validation";
 import { claimsOf } from "../../lib/kubernetes/token-claims";
-import { messageOf } from "./errors";
+import { ConfigError, messageOf } from "./errors";
 import { resolvePath } from "./paths";
+import { withoutQuotes } from "./syntax";
 import { readText, YamlFile } from "./yaml-file";
 
 /** A context of a kubeconfig file. Its credentials stay in the file: only Terraform reads them. */
@@ -51,8 +52,20 @@ const kubeconfigFile = z.object({
 });
 type KubeconfigFile = z.output<typeof kubeconfigFile>;
 
+function parseQuietly(text: string, path: string): unknown {
+  try {
+    return new YamlFile(text, path).data;
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    throw new ConfigError(
+      path,
+      error.problems.map((problem) => (problem.line ? withoutQuotes(problem) : problem)),
+    );
+  }
+}
+
 function readKubeconfig(path: string): KubeconfigFile {
-  const parsed = kubeconfigFile.safeParse(new YamlFile(readText(path), path).data);
+  const parsed = kubeconfigFile.safeParse(parseQuietly(readText(path), path));
   if (parsed.success) return parsed.data;
   throw new Error(`${path} has no clusters and contexts; give the path of a kubeconfig`);
 }

@@ -8,3 +8,12 @@ export function resolvePath(dir: string, path: string): string {
     path.replace(/^~(?=\/|$)/, () => homedir()),
   );
 }
+
+/** What plain data holds under a path of keys. */
+export function valueAt(data: unknown, path: readonly string[]): unknown {
+  const step = (at: unknown, key: string): unknown =>
+    typeof at === "object" && at !== null && Object.hasOwn(at, key)
+      ? Reflect.get(at, key)
+      : undefined;
+  return path.reduce(step, data);
+}

@@ -4,6 +4,7 @@ import { validate } from "../../lib/core/validation";
 import type { Problem, Validated } from "../../lib/core/validation";
 import { ConfigError } from "./errors";
 import { LIMITS } from "./limits";
+import { addRotations, maskedRotations } from "./rotations";
 import { configSchema } from "./schema";
 import type { Settings } from "./schema";
 import { readText, YamlFile } from "./yaml-file";
@@ -18,40 +19,48 @@ export interface Place {
   readonly dir: string;
   /** Sets this configuration's output and state apart from others'. `keyturn.yaml` has none. */
   readonly id?: string;
+  /** The file's path as it was typed, and the folder that it was typed in. A plain object has neither. */
+  readonly file?: string;
+  readonly cwd?: string;
 }
+
+export type FilePlace = Place & { readonly file: string; readonly cwd: string };
 
 /** A checked configuration in its place. */
 export interface Project extends Place {
   readonly settings: Settings;
 }
 
-export function placeOf(path: string): Place {
-  const { dir, name } = parse(resolve(path));
-  return { dir, id: name === parse(DEFAULT_FILE).name ? undefined : name };
+export function placeOf(file: string, cwd: string): FilePlace {
+  const { dir, name } = parse(resolve(cwd, file));
+  return { dir, id: name === parse(DEFAULT_FILE).name ? undefined : name, file, cwd };
 }
 
-export function configPath(): string {
-  return resolve(process.env.KEYTURN_CONFIG || DEFAULT_FILE);
+/** The file that a program's user means. */
+export function ambientPlace(): FilePlace {
+  return placeOf(process.env.KEYTURN_CONFIG || DEFAULT_FILE, process.cwd());
+}
+
+export function pathOf({ file, cwd }: FilePlace): string {
+  return resolve(cwd, file);
 }
 
 /** Reads a file, or throws a `ConfigError` that lists every mistake in it. */
-export function loadProject(path: string = configPath()): Project {
-  return projectFromYaml(openYaml(path), path);
+export function loadProject(place: FilePlace): Project {
+  return projectFromYaml(openYaml(place), place);
 }
 
-export function openYaml(path: string): YamlFile {
-  return new YamlFile(readText(path, shownPath(path)), shownPath(path));
+export function openYaml(place: FilePlace): YamlFile {
+  const source = shownPath(pathOf(place));
+  return new YamlFile(readText(pathOf(place), source), source);
 }
 
-export function projectFromYaml(file: YamlFile, path: string): Project {
-  const place = placeOf(path);
+export function projectFromYaml(file: YamlFile, place: Place): Project {
   const result = checkSettings(file.data, place.dir);
-  if (result.problems || file.problems.length > 0) {
-    const located = (result.problems ?? []).map((problem) => ({
-      ...problem,
-      line: file.lineOf(problem.path),
-    }));
-    throw new ConfigError(shownPath(path), [...file.problems, ...located]);
+  const problems = result.problems ?? maskedRotations(file, result.value);
+  if (result.problems || problems.length + file.problems.length > 0) {
+    const located = problems.map((problem) => ({ ...problem, line: file.lineOf(problem.path) }));
+    throw new ConfigError(file.source, [...file.problems, ...located]);
   }
   return { ...place, settings: result.value };
 }
@@ -68,7 +77,8 @@ export function checkSettings(data: unknown, dir: string): Validated<Settings> {
   const problems = overLimits(data);
   if (problems.length > 0) return { problems };
   const entries = Object.entries(data).filter(([key]) => !key.startsWith(SCRATCH_PREFIX));
-  return validate(configSchema(dir), Object.fromEntries(entries));
+  const result = validate(configSchema(dir), Object.fromEntries(entries));
+  return result.problems ? result : addRotations(result.value);
 }
 
 function overLimits(data: Record<string, unknown>): Problem[] {

@@ -8,7 +8,7 @@ import type { Report } from "../../lib/core/validation";
 import { stateSchema } from "../state/schema";
 import { certificates, zones } from "./certificate-schema";
 import { clusterSchema, vaultProviderOf } from "./cluster-schema";
-import { entryName, httpUrl } from "./shapes";
+import { entryName, httpUrl, rotationCounts } from "./shapes";
 
 function configKeys(dir: string) {
   return z.strictObject({
@@ -26,6 +26,10 @@ function configKeys(dir: string) {
       .describe("Where kubeconfigs are delivered"),
     clusters: named(entryName, clusterSchema(dir)).default({}).describe("The clusters, by name"),
     zones: zones.default({}).describe("DNS zones for the certificates, by name"),
+    rotations: z
+      .record(z.string(), z.record(z.string(), rotationCounts))
+      .optional()
+      .describe("By stack, name and version key, a number added to that version; rotate writes it"),
     certificates: certificates.optional().describe("ACM certificates, by name"),
   });
 }

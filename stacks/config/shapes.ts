@@ -1,4 +1,5 @@
-import { matching, text } from "../../lib/core/rules";
+import { z } from "zod";
+import { matching, text, wholeNumber } from "../../lib/core/rules";
 
 /** The name of a cluster or certificate in the file, which becomes part of a folder's name. */
 export const entryName = matching(
@@ -12,3 +13,6 @@ export const httpUrl = text(
   (url) => !/^https?:\/\/[^/]*@/.test(url),
   "holds a user or password; remove it, and give credentials in the environment",
 );
+
+/** How many rotations are added to a version, by name. */
+export const rotationCounts = z.record(z.string(), wholeNumber(0));

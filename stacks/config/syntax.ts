@@ -13,6 +13,18 @@ const REMEDIES: Partial<Record<YAMLError["code"], string>> = {
   MULTIPLE_DOCS: 'starts a second document; remove the "---" and join the two',
 };
 
+const GENERAL_REMEDY = "check the indentation, and quote text that has special characters";
+
+/** A problem of a file that holds secrets. Any key or value may be one, so only fixed words stay. */
+export function withoutQuotes({ line, message }: LocatedProblem): LocatedProblem {
+  const fixed = [...PASTED.map(([, words]) => words), ...Object.values(REMEDIES)];
+  return {
+    line,
+    path: [],
+    message: fixed.includes(message) ? message : `is not valid YAML; ${GENERAL_REMEDY}`,
+  };
+}
+
 export function pastingProblems(text: string): LocatedProblem[] {
   return PASTED.flatMap(([pattern, message]) => {
     const index = text.search(pattern);
@@ -29,8 +41,7 @@ export function syntaxProblems(
   const tabs = faults.filter(({ code }) => code === "TAB_AS_INDENT");
   const byLine = (tabs.length > 0 ? tabs : faults).toReversed().map(({ code, pos, message }) => {
     const line = lineAt(pos[0]);
-    // The library quotes the text after a colon, and a kubeconfig's text is secret.
-    const fault = `is not valid YAML (${message.split(": ")[0]}); check the indentation, and quote text that has special characters`;
+    const fault = `is not valid YAML (${message.split(": ")[0]}); ${GENERAL_REMEDY}`;
     return [line, { line, path: [], message: REMEDIES[code] ?? fault }] as const;
   });
   return [...new Map(byLine).values()];

@@ -39,6 +39,7 @@ export class YamlFile {
   private readonly lines = new LineCounter();
   private readonly anchors = new Map<string, ParsedNode>();
   private readonly aliasTargets = new Map<Alias, ParsedNode>();
+  private readonly repeatedNodes = new Set<ParsedNode>();
   private values = 0;
 
   constructor(
@@ -78,8 +79,26 @@ export class YamlFile {
 
   /** A map's entry for a key: its own, or else one that it merges in. */
   entry(map: YAMLMap.Parsed, key: string): Entry | undefined {
-    const own = map.items.find((item) => this.keyOf(item) === key);
-    if (own || key === MERGE_KEY) return own;
+    const own = this.ownEntry(map, key);
+    return own || key === MERGE_KEY ? own : this.mergedEntry(map, key);
+  }
+
+  ownEntry(map: YAMLMap.Parsed, key: string): Entry | undefined {
+    return map.items.find((item) => this.keyOf(item) === key);
+  }
+
+  /** Whether an alias repeats the node somewhere. */
+  isRepeated(node: ParsedNode): boolean {
+    return this.repeatedNodes.has(node);
+  }
+
+  /** Whether a map takes keys from others, with `<<`. */
+  merges(map: YAMLMap.Parsed): boolean {
+    return this.entry(map, MERGE_KEY) !== undefined;
+  }
+
+  /** The entry that a map would merge in for a key, whether or not it has one of its own. */
+  mergedEntry(map: YAMLMap.Parsed, key: string): Entry | undefined {
     const merge = this.follow(this.entry(map, MERGE_KEY)?.value ?? null);
     return (isSeq(merge) ? merge.items : [merge])
       .map((merged) => this.follow(merged))
@@ -122,6 +141,7 @@ export class YamlFile {
         return refuse(`*${node.source} is read as an alias, and has no anchor; ${remedy}`, path);
       }
       this.aliasTargets.set(node, target);
+      this.repeatedNodes.add(target);
       return this.toData(target, path, true);
     }
     if (node.anchor && !repeated) this.anchors.set(node.anchor, node);

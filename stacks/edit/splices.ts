@@ -22,7 +22,8 @@ export function applySplices(text: string, splices: Splice[]): string {
   return pieces.join("") + text.slice(done);
 }
 
-export function inline(value: unknown): string {
+function inline(value: unknown, json: boolean): string {
+  if (json) return JSON.stringify(value);
   return stringify(value, { collectionStyle: "flow", lineWidth: 0 }).trim().replace(/\n\s*/g, " ");
 }
 
@@ -61,9 +62,7 @@ export function appendEntries(
 ): Splice {
   const last = map.items.at(-1);
   const json = last ? text[last.key.range[0]] === '"' : /^\s*\{\s*"/.test(text);
-  const written = entries.map(
-    ([key, value]) => `${json ? JSON.stringify(key) : inline(key)}: ${inline(value)}`,
-  );
+  const written = entries.map(([key, value]) => `${inline(key, json)}: ${inline(value, json)}`);
   if (!last) return replaceNode(map, `{ ${written.join(", ")} }`);
 
   const before = text.slice(lineStart(text, last.key.range[0]), last.key.range[0]);

@@ -1,4 +1,5 @@
 import { keyturnCommand } from "../command-lines";
+import type { Place } from "../config/project";
 import type { StackRecord } from "./file";
 
 interface Reached {
@@ -23,12 +24,17 @@ function targetsOf(record: StackRecord): Record<string, string | undefined> {
 }
 
 /** Terraform would make everything anew in another cluster or Vault, and leave the old tokens working. */
-export function retargetFault(stack: string, before: StackRecord, now: StackRecord): string[] {
+export function retargetFault(
+  place: Place,
+  stack: string,
+  before: StackRecord,
+  now: StackRecord,
+): string[] {
   const old = targetsOf(before);
   return Object.entries(targetsOf(now))
     .filter(([what, target]) => target && old[what] && target !== old[what])
     .map(
       ([what, target]) =>
-        `${stack} was made for the ${what} ${old[what]}, and now names ${target}. Destroy it there first with "${keyturnCommand("remove", stack)}". If it is the same one, or nothing is deployed, add --forget.`,
+        `${stack} was made for the ${what} ${old[what]}, and now names ${target}. Destroy it there first with "${keyturnCommand(place, "remove", stack)}". If it is the same one, or nothing is deployed, add --forget.`,
     );
 }

@@ -40,10 +40,8 @@ export function compareWithRecord(project: Project): Comparison {
   for (const ref of refs) {
     const before = records[ref.name];
     const record = fragmentOf(project, ref);
-    if (ref.kind === CERTIFICATES) {
-      record.awsAccounts = { ...before?.awsAccounts, ...awsAccountsOf(project.settings) };
-    }
-    const faults = before ? retargetFault(ref.name, before, record) : [];
+    if (ref.kind === CERTIFICATES) record.awsAccounts = awsAccountsOf(project);
+    const faults = before ? retargetFault(project, ref.name, before, record) : [];
     retargeted.push(...faults);
     if (faults.length > 0) continue;
     const to = stateLocation(project, ref.name);
@@ -54,12 +52,12 @@ export function compareWithRecord(project: Project): Comparison {
   return { records, vanished, moves, retargeted };
 }
 
-function moveFault([move, ...more]: StateMove[]): string[] {
+function moveFault(project: Project, [move, ...more]: StateMove[]): string[] {
   if (!move) return [];
   const [from, to] = [move.from, move.to].map(describeLocation);
   const others = more.length > 0 ? ` (and of ${more.length} more)` : "";
   return [
-    `The state of ${move.stack}${others} is in ${from}, and Terraform would start from nothing in ${to}. Move it with "${keyturnCommand("migrate")}", or undo the change.`,
+    `The state of ${move.stack}${others} is in ${from}, and Terraform would start from nothing in ${to}. Move it with "${keyturnCommand(project, "migrate")}", or undo the change.`,
   ];
 }
 
@@ -69,7 +67,7 @@ function refuse(faults: string[]): void {
 
 export function refuseMovedState(project: Project): void {
   const { moves, retargeted } = compareWithRecord(project);
-  refuse([...moveFault(moves), ...retargeted]);
+  refuse([...moveFault(project, moves), ...retargeted]);
 }
 
 /** Records the file's stacks, unless one is lost or has moved, which would go unnoticed. */
@@ -77,8 +75,8 @@ export function updateRecord(project: Project): void {
   const { records, vanished, moves, retargeted } = compareWithRecord(project);
   const lost = vanished.map(
     (name) =>
-      `${name} is no longer in the configuration, but what it made lives on. Put it back, destroy it with "${keyturnCommand("remove", name)}", or add --forget to leave it be.`,
+      `${name} is no longer in the configuration, but what it made lives on. Put it back, destroy it with "${keyturnCommand(project, "remove", name)}", or add --forget to leave it be.`,
   );
-  refuse([...lost, ...unrecordedFaults(project), ...moveFault(moves), ...retargeted]);
+  refuse([...lost, ...unrecordedFaults(project), ...moveFault(project, moves), ...retargeted]);
   writeRecord(project, records);
 }

@@ -1,0 +1,20 @@
+/** `keyturn/engine`: the commands as functions. Each rejects with an `InputError` for bad input. */
+
+export type { KindName } from "../lib/rotation/manifest";
+export { ConfigError, InputError } from "../stacks/config/errors";
+export type { Context } from "./context";
+export type { Operation, Report } from "./operation";
+export { prepareDeploy } from "./operations/deploy";
+export type { DeployReport, DeployRequest } from "./operations/deploy";
+export type { RemovalReport } from "./operations/destroy";
+export type { RotateRequest } from "./operations/raises";
+export type { RemoveRequest } from "./operations/removal";
+export { prepareRemoval } from "./operations/remove";
+export { prepareRotation } from "./operations/rotate";
+export type { RotationReport } from "./operations/rotation";
+export { status } from "./operations/status";
+export type { Row, StatusRequest } from "./operations/status";
+export type { SurveyRequest } from "./operations/survey";
+export { verify } from "./operations/verify";
+export type { Result } from "./operations/verify";
+export type { PlannedChange } from "./terraform/plan-text";

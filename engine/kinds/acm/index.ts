@@ -1,0 +1,82 @@
+import type { AcmFacts } from "../../../lib/acm/facts";
+import { regionOf } from "../../../lib/aws/shapes";
+import { messageOf } from "../../../stacks/config/errors";
+import type { Advice, Finding, Kind } from "../kind";
+import { observeCertificates } from "./observe";
+import type { RealCertificate } from "./observe";
+
+type Attributes = { arn: string; domain_name: string; subject_alternative_names: string[] };
+
+function findingsOf(
+  { arn, detail, records }: RealCertificate,
+  facts: AcmFacts,
+  { deploy, rotate }: Advice,
+): Finding[] {
+  if (!detail) return [{ problem: `had the certificate ${arn}, which is gone`, remedy: deploy }];
+  const uncovered = facts.names.filter((name) => !detail.SubjectAlternativeNames?.includes(name));
+  const broken = records.filter(({ asked, found }) => asked !== found);
+  const unissued = {
+    problem: `has the certificate ${arn}, which is ${detail.Status}`,
+    remedy: `check its records, the zone's delegation and CAA, then ${rotate}`,
+    awaited: detail.Status === "PENDING_VALIDATION",
+  };
+  return [
+    ...uncovered.map((name) => ({
+      problem: `has the certificate ${arn}, which does not cover ${name}`,
+      remedy: deploy,
+    })),
+    ...broken.map(({ domain, name, asked, found }) => ({
+      problem: `has a record for ${domain} that is ${found ? "wrong" : "missing"}, so renewal would fail`,
+      remedy: facts.records[domain]?.ours ? deploy : `set the CNAME ${name} to ${asked}`,
+    })),
+    ...(detail.Status === "ISSUED" ? [] : [unissued]),
+  ];
+}
+
+/** An ACM certificate, in each of its regions. */
+export const acm: Kind<"acm", undefined, RealCertificate[]> = {
+  revokes: true,
+
+  recorded: (state) =>
+    state.instances<Attributes>("aws_acm_certificate").map(({ address, alias, attributes }) => ({
+      name: attributes.domain_name,
+      location: attributes.arn,
+      resources: { issuer: [address] },
+      facts: {
+        names: attributes.subject_alternative_names.toSorted(),
+        provider: alias && `aws.${alias}`,
+      },
+      held: undefined,
+    })),
+
+  observe: (...args) => observeCertificates(...args),
+
+  compare({ facts }, certificates, advice) {
+    if (certificates.length === 0)
+      return [{ findings: [{ problem: "is not deployed", remedy: advice.deploy }] }];
+    return certificates.map((real) => ({
+      location: real.arn,
+      issuedAt: real.detail?.NotBefore?.toISOString(),
+      expiresAt: real.detail?.NotAfter?.toISOString(),
+      findings: findingsOf(real, facts, advice),
+    }));
+  },
+
+  step: () => ({ by: 1 }),
+
+  hiddenEdit({ name, facts, recorded }) {
+    if (recorded.some((each) => each.facts.names?.join() !== facts.names.join()))
+      return `${name} gets other names`;
+    const regions = recorded.map(({ location = "" }) => regionOf(location));
+    const absent = facts.regions?.find((region) => !regions.includes(region));
+    return absent && `${name} is new in ${absent}`;
+  },
+
+  // Terraform would start with the records, and a certificate that is still in use could then not renew.
+  async deleteFirst({ location: arn = "", facts }, systems) {
+    const [aws, identity] = systems.aws(facts.provider);
+    await aws.deleteCertificate(identity, arn).catch((error: unknown) => {
+      throw new Error(`${arn} was not deleted, so every DNS record stays: ${messageOf(error)}`);
+    });
+  },
+};

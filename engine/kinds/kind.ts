@@ -1,0 +1,143 @@
+import type { FactsByKind, KindName, Resources, Rotatable } from "../../lib/rotation/manifest";
+import type { Report } from "../operation";
+import type { Systems } from "../systems";
+import type { Target } from "../target";
+import type { State } from "../terraform/state";
+
+/** The dates and place of a credential, where they are known. */
+export interface Life {
+  readonly issuedAt?: string;
+  readonly expiresAt?: string;
+  readonly neverExpires?: boolean;
+  /** The Vault path, the host name or the ARN. */
+  readonly location?: string;
+}
+
+/** A thing, or a part of one, as the state has it. */
+export interface Recorded<K extends KindName = KindName, Held = unknown> extends Life {
+  /** What to call it once it has left the file. Without one, it goes unmentioned then. */
+  readonly name?: string;
+  readonly version?: number;
+  readonly resources: Resources;
+  readonly facts: Partial<FactsByKind[K]>;
+  /** Whatever else the kind needs. It may hold secrets. */
+  readonly held: Held;
+}
+
+/** What the manifest wants, with what the state has of it. */
+export interface Thing<K extends KindName = KindName, Held = unknown> extends Rotatable<K> {
+  readonly version: number;
+  readonly recorded: Recorded<K, Held>[];
+  /** The highest version in the state. */
+  readonly deployed?: number;
+  /** Whether the state has any of it, as it may after a failure, with no version. */
+  readonly begun: boolean;
+  /** Whether the state has all that issues the wanted version. */
+  readonly issued: boolean;
+}
+
+export interface Finding {
+  /** Continues a sentence that starts with the thing's name. */
+  readonly problem: string;
+  readonly remedy: string;
+  /** The file is behind, so a deploy would do harm. */
+  readonly stale?: boolean;
+  /** It rests on the state, and so says less than what was seen. */
+  readonly fromRecord?: boolean;
+  /** Someone else is still to act, so it is no failure of the apply that came before. */
+  readonly awaited?: boolean;
+}
+
+/** One copy of a thing on the real system, and what is wrong with it. */
+export interface Sighting extends Life {
+  readonly findings: Finding[];
+}
+
+/** Remedies, in the words for the stack at hand. */
+export interface Advice {
+  readonly deploy: string;
+  readonly rotate: string;
+}
+
+export interface Step {
+  readonly by: number;
+  /** What outlives a step of one, if anything does. */
+  readonly leaves?: string;
+  /** Whether all that it touches is remade anyway, so that Terraform need not read it first. */
+  readonly remakesAll?: boolean;
+}
+
+export interface Raise<K extends KindName = KindName, Held = unknown> {
+  readonly thing: Thing<K, Held>;
+  readonly from: number;
+  readonly to: number;
+  /** What still works afterwards, if anything does. */
+  readonly leaves?: string;
+}
+
+/** Follows credentials through one rotation. */
+export interface Watch {
+  /** Why nothing can be delivered now. */
+  readonly obstacle?: string;
+  /** Whether every old credential is known, and so can be tried. */
+  readonly knowsAll: boolean;
+  /** Resolves to how many were seen refused. */
+  oldRefused(): Promise<number>;
+  newAccepted(): Promise<void>;
+}
+
+/** For a kind whose credential dies as soon as its issuer is replaced, with nothing delivered. */
+export interface Revocable<K extends KindName, Held> {
+  /** How long a server goes on accepting a dead one. */
+  readonly cacheSeconds: number;
+  /** Whether its thief could have the stack's other credentials too. */
+  exposesOthers(thing: Thing<K, Held>, target: Target): boolean;
+  /** The addresses whose replacement kills it, and issues no other. */
+  rootsOf(recorded: Recorded<K, Held>): string[];
+  /** Starts before anything changes. Throws an `InputError` for a rotation that must not start. */
+  watch(raises: Raise<K, Held>[], departed: Recorded<K, Held>[], target: Target): Promise<Watch>;
+  /** What must run before a rotation that failed with this message can succeed. */
+  remedyFor(failure: string, thing: Thing<K, Held>): Pick<Report, "first"> | "deploy" | undefined;
+}
+
+/** All that is particular to one kind of thing. Only the methods that take `Systems` reach outside. */
+export interface Kind<K extends KindName = KindName, Held = unknown, Real = unknown> {
+  /** For a kind that `rotate` takes only when asked: `--<kind>` then stands for "the <title>". */
+  readonly title?: string;
+  /** Whether rotating it helps after a leak, so that `--revoke` takes it. */
+  readonly revokes: boolean;
+  readonly revocable?: Revocable<K, Held>;
+
+  /** Every one in a state, also those that have left the file. */
+  recorded(state: State): Recorded<K, Held>[];
+  /** With `prove`, it also uses the thing as its holder would. Nothing, if no system has it. */
+  observe(thing: Thing<K, Held>, systems: Systems, prove: boolean): Promise<Real | undefined>;
+  compare(thing: Thing<K, Held>, real: Real, advice: Advice): Sighting[];
+  step(thing: Thing<K, Held>, revoke: boolean): Step;
+
+  /** An undeployed edit that would hide among the resources that a rotation remakes anyway. */
+  hiddenEdit?(thing: Thing<K, Held>): string | undefined;
+  /** Whether the last step has yet to reach the real system, though the state has it. */
+  lags?(thing: Thing<K, Held>, systems: Systems): Promise<boolean>;
+  /** Says what proves that the cluster of a recorded thing still exists. */
+  signOfLife?(recorded: Recorded<K, Held>[], systems: Systems): Promise<string | undefined>;
+  /** Deletes it before Terraform destroys the rest, for when Terraform's order would do harm. */
+  deleteFirst?(recorded: Recorded<K, Held>, systems: Systems): Promise<void>;
+  /** Deletes what is at its location for good, whether or not the destroy succeeded. */
+  purge?(location: string, systems: Systems): Promise<void>;
+}
+
+export const PULL = "pull: the file is behind what is deployed";
+
+/** The finding for a version that is not the wanted one. */
+export function versionFindings(
+  what: string,
+  [actual, where]: [number | undefined, string],
+  wanted: number,
+  { deploy }: Advice,
+): Finding[] {
+  if (actual === undefined || actual === wanted) return [];
+  const problem = `is at ${what} ${actual} in the ${where}, and ${wanted} in the file`;
+  const stale = actual > wanted;
+  return [{ problem, remedy: stale ? PULL : deploy, stale, fromRecord: where === "state" }];
+}

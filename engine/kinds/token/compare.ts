@@ -1,0 +1,80 @@
+import type { TokenFacts } from "../../../lib/access/facts";
+import { overlapOf } from "../../../lib/access/layout";
+import { durationSeconds } from "../../../lib/core/duration";
+import { claimsOf, subjectOf } from "../../../lib/kubernetes/token-claims";
+import type { VaultEntry } from "../../clients/vault";
+import { PULL, versionFindings } from "../kind";
+import type { Advice, Finding, Sighting, Thing } from "../kind";
+import type { RealToken } from "./observe";
+import { compareRights } from "./rights";
+
+/** Call it only for a token that the API server has accepted, since it believes what that says. */
+function lifeFinding(
+  entry: VaultEntry,
+  { expiresAfter }: TokenFacts,
+  { deploy, rotate }: Advice,
+): Finding | undefined {
+  const { iat = 0, exp } = claimsOf(entry.token);
+  if (!expiresAfter || !exp) return undefined;
+  if (Math.abs(Date.parse(entry.expires_at ?? "") / 1000 - exp) > 5) {
+    return { problem: "has an expires_at that is not its token's", remedy: rotate };
+  }
+  if (exp - iat >= durationSeconds(expiresAfter)) return undefined;
+  return {
+    problem: `was granted ${Math.floor((exp - iat) / 60)}m of the ${expiresAfter} asked for`,
+    remedy: `${deploy}; if that grants no more, lower expiresAfter to what the cluster does`,
+  };
+}
+
+/** The first reason why a holder who reads the entry would not get the wanted account. */
+function deliveryFinding(
+  { facts, version }: Thing<"token">,
+  { entry, account, lostSecret, use, edited }: RealToken,
+  { deploy, rotate }: Advice,
+): Finding | undefined {
+  const { vaultPath, expiresAfter } = facts;
+  // A deploy cannot see an expiring entry's contents, and so does not mend them.
+  const remedy = expiresAfter ? rotate : deploy;
+  if (!entry)
+    return {
+      problem: `has no entry at ${vaultPath}`,
+      remedy: expiresAfter ? `${deploy}, or ${rotate}` : deploy,
+    };
+  const { sub, uid, exp } = claimsOf(entry.token);
+  if (edited || !sub || (exp && Number.isNaN(Date.parse(entry.expires_at ?? "")))) {
+    return { problem: `has an entry at ${vaultPath} that was edited`, remedy };
+  }
+  const [actual, expected] = [use?.subject ?? sub, subjectOf(facts.namespace, facts.account)];
+  if (actual !== expected) {
+    const [found, wanted] = [actual, expected].map(overlapOf);
+    const stale = found !== undefined && found.owner === wanted?.owner && found.version > version;
+    return {
+      problem: `signs in as ${actual}, not ${expected}`,
+      remedy: stale ? PULL : remedy,
+      stale,
+    };
+  }
+  if (uid !== account?.uid || lostSecret)
+    return { problem: "has a token that the cluster refuses", remedy: deploy };
+  if (use && !use.subject)
+    return {
+      problem: "has a token that the cluster refuses",
+      remedy: exp && exp * 1000 < Date.now() ? deploy : rotate,
+    };
+  if (!exp === !expiresAfter) return undefined;
+  return { problem: `has a token that ${exp ? "expires" : "never expires"}`, remedy: deploy };
+}
+
+export function compareToken(thing: Thing<"token">, real: RealToken, advice: Advice): Sighting[] {
+  const { facts, version } = thing;
+  const { entry, account, use } = real;
+  const delivery = deliveryFinding(thing, real, advice);
+  const findings = [
+    delivery ?? (use && entry && lifeFinding(entry, facts, advice)) ?? [],
+    versionFindings("version", [account?.version, "cluster"], version, advice),
+    use?.rights && !delivery ? compareRights(facts, use.rights, advice) : [],
+  ].flat();
+  const { sub, exp } = claimsOf(entry?.token);
+  const life = exp ? { expiresAt: entry?.expires_at } : { neverExpires: sub ? true : undefined };
+  return [{ ...life, location: facts.vaultPath, findings }];
+}

@@ -1,0 +1,95 @@
+import type { TokenFacts } from "../../../lib/access/facts";
+import { allows, mayReachTokens, requestsOf, routeToTokens } from "../../../lib/access/token-reach";
+import type { Rules } from "../../../lib/access/token-reach";
+import type { TokenHolder } from "../../clients/cluster";
+import type { Advice, Finding } from "../kind";
+
+const REVIEWS = "/apis/authorization.k8s.io/v1";
+
+/** What the API server says that a token may do. */
+export interface SeenRights {
+  /** In each namespace where a right would lead to others' tokens, and the file gives none such. */
+  readonly guarded: { namespace: string; rules: Rules }[];
+  /** In each place where the file grants something. Cluster-wide has no namespace. */
+  readonly granted: { grant: number; namespace?: string; rules: Rules; lacksRole: boolean }[];
+}
+
+async function review<T>(client: TokenHolder, kind: string, spec: object): Promise<T> {
+  const { status, body } = await client.request<{ status: T }>("POST", `${REVIEWS}/${kind}`, {
+    spec,
+  });
+  if (status !== 201) throw new Error(`the API server answered ${status} to ${kind}`);
+  return body.status;
+}
+
+/** A ClusterRole's rules are not in the file, but the API server says which role allows a request. */
+async function holdsRole(
+  client: TokenHolder,
+  role: string,
+  rules: Rules,
+  namespace?: string,
+): Promise<boolean> {
+  for (const request of rules.flatMap((rule) => requestsOf(rule).slice(0, 1)).reverse()) {
+    const [resource, subresource] = request.resource.split("/");
+    const resourceAttributes = { ...request, resource, subresource, namespace };
+    const { reason } = await review<{ reason?: string }>(client, "selfsubjectaccessreviews", {
+      resourceAttributes,
+    });
+    if (reason?.includes(`ClusterRole "${role}"`)) return true;
+  }
+  return false;
+}
+
+export async function observeRights(
+  client: TokenHolder,
+  { grants, namespace: home }: TokenFacts,
+  privileged: string[],
+): Promise<SeenRights> {
+  const rulesIn = async (namespace: string): Promise<Rules> =>
+    (await review<{ resourceRules?: Rules }>(client, "selfsubjectrulesreviews", { namespace }))
+      .resourceRules ?? [];
+  const reaching = grants.filter((grant) => mayReachTokens(grant, privileged));
+  const guarded = [
+    ...(reaching.some(({ clusterWide }) => clusterWide) ? [] : [home]),
+    ...(reaching.length > 0 ? [] : privileged),
+  ];
+  const seen: SeenRights = { guarded: [], granted: [] };
+  for (const namespace of guarded)
+    seen.guarded.push({ namespace, rules: await rulesIn(namespace) });
+  for (const [grant, { namespaces, clusterRole }] of grants.entries()) {
+    for (const namespace of namespaces ?? [undefined]) {
+      // The access namespace has no bindings of its own, so what holds there holds everywhere.
+      const rules = await rulesIn(namespace ?? home);
+      const lacksRole = !!clusterRole && !(await holdsRole(client, clusterRole, rules, namespace));
+      seen.granted.push({ grant, namespace, rules, lacksRole });
+    }
+  }
+  return seen;
+}
+
+/** Where the holder lacks a right in the file, or has a way to others' tokens beyond them. */
+export function compareRights(
+  { grants }: TokenFacts,
+  seen: SeenRights,
+  { deploy }: Advice,
+): Finding[] {
+  const routes = seen.guarded.flatMap(({ namespace, rules }) => {
+    const route = routeToTokens(rules);
+    if (!route) return [];
+    return {
+      problem: `can ${route.verb} ${route.resource} in ${namespace}, and so reach others' tokens`,
+      remedy: "delete the binding that allows it, then rotate every token with --all --revoke",
+    };
+  });
+  const gaps = seen.granted.flatMap(({ grant, namespace, rules, lacksRole }) => {
+    const where = namespace ? `in ${namespace}` : "cluster-wide";
+    const missing = grants[grant]?.rules
+      ?.flatMap(requestsOf)
+      .find((request) => !allows(rules, request));
+    if (missing)
+      return { problem: `cannot ${missing.verb} ${missing.resource} ${where}`, remedy: deploy };
+    const problem = `lacks the role ${grants[grant]?.clusterRole} ${where}`;
+    return lacksRole ? { problem, remedy: `check that the role exists, and ${deploy}` } : [];
+  });
+  return [...routes, ...gaps];
+}

@@ -1,0 +1,94 @@
+import pMap from "p-map";
+import { unique } from "../../../lib/core/names";
+import { subjectOf } from "../../../lib/kubernetes/token-claims";
+import { InputError, messageOf } from "../../../stacks/config/errors";
+import type { VaultEntry } from "../../clients/vault";
+import { waitFor } from "../../clients/wait";
+import { Systems } from "../../systems";
+import type { Target } from "../../target";
+import type { Raise, Recorded, Watch } from "../kind";
+import { entryOf } from "./recorded";
+import type { Account, Held } from "./recorded";
+
+const CONCURRENCY = { concurrency: 16 };
+/** The API server remembers a success for 10 s. */
+const PATIENCE_SECONDS = 30;
+
+type TokenRaise = Raise<"token", Held>;
+type Departed = Recorded<"token", Held>;
+
+/** The accounts that a rotation deletes. */
+export function doomedAccounts(raises: TokenRaise[], departed: Departed[]): Account[] {
+  const replaced = raises
+    .filter(({ to, thing }) => to !== thing.deployed)
+    .flatMap(({ thing, leaves }) =>
+      thing.recorded
+        .flatMap(({ held }) => held.accounts)
+        .filter(({ version }) => !leaves || version !== thing.deployed),
+    );
+  return [...replaced, ...departed.flatMap(({ held }) => held.accounts)];
+}
+
+/** Notes which tokens a rotation must kill, and afterwards watches them die and the new ones work. */
+export async function watchTokens(
+  raises: TokenRaise[],
+  departed: Departed[],
+  target: Target,
+): Promise<Watch> {
+  const { kubeconfig, context } = target;
+  // Terraform would lose its own access halfway, with the account deleted and no token delivered.
+  const own = doomedAccounts(raises, departed).find(
+    ({ namespace, name }) => subjectOf(namespace, name) === kubeconfig?.subject,
+  );
+  if (own) {
+    throw new InputError(
+      `${kubeconfig?.typedPath} signs in as ${own.name}, whose token this would revoke. Give it other credentials first.`,
+    );
+  }
+
+  const systems = new Systems(target.providers, context.env);
+  const read = async ({ thing }: TokenRaise): Promise<VaultEntry | undefined> =>
+    systems.vault().read(thing.facts.vaultPath);
+  const until = (
+    what: string,
+    entry: VaultEntry,
+    state: "isRefused" | "isAccepted",
+  ): Promise<unknown> =>
+    waitFor(
+      what,
+      () => systems.cluster().asHolder(entry)[state](),
+      PATIENCE_SECONDS,
+      context.signal,
+    );
+
+  const doomed = departed.flatMap(({ held }) => entryOf(held) ?? []);
+  let [obstacle, knowsAll]: [string | undefined, boolean] = [undefined, true];
+  const remember = async (raise: TokenRaise): Promise<void> => {
+    const held = raise.thing.recorded.map((each) => each.held);
+    const delivered = await read(raise).catch(
+      (error: unknown) => void (obstacle = messageOf(error)),
+    );
+    // The state's first: an entry in Vault may have been edited.
+    const entry = held.map(entryOf).find(Boolean) ?? delivered;
+    knowsAll &&= !!entry?.server;
+    if (!entry?.server || raise.to === raise.from) return;
+    const tokens = unique([entry.token, ...held.flatMap((each) => each.tokens)]);
+    const dying = tokens.filter((token) => token && !(raise.leaves && token === entry.token));
+    doomed.push(...dying.map((token) => ({ ...entry, token })));
+  };
+  await pMap(raises, remember, CONCURRENCY);
+
+  const accepted = async (raise: TokenRaise): Promise<void> => {
+    const entry = await read(raise);
+    if (!entry) throw new Error(`Vault has no entry for ${raise.thing.name}`);
+    await until(`${raise.thing.name}'s new token`, entry, "isAccepted");
+  };
+  const refused = (entry: VaultEntry): Promise<unknown> =>
+    until("an old token to be refused", entry, "isRefused");
+  return {
+    obstacle,
+    knowsAll,
+    oldRefused: async () => (await pMap(doomed, refused, CONCURRENCY)).length,
+    newAccepted: async () => void (await pMap(raises, accepted, CONCURRENCY)),
+  };
+}

@@ -1,0 +1,96 @@
+import { InputError, messageOf } from "../stacks/config/errors";
+import type { Context } from "./context";
+import type { PlannedChange } from "./terraform/plan-text";
+
+/** One stack's part in an operation. It is filled in as the work goes, so a failure can say how far it got. */
+export interface Report {
+  readonly stack: string;
+  /** What Terraform would do, once it has been asked. */
+  changes?: PlannedChange[];
+  error?: string;
+  /** A command that must run before any other is tried. */
+  first?: string;
+}
+
+/** Work that has been prepared, and has changed nothing yet. It holds locks until either method is called. */
+export interface Operation<R extends Report> {
+  readonly reports: R[];
+  /** Works through the stacks in order. One that fails stops only those that need it. */
+  execute(): Promise<R[]>;
+  discard(): Promise<void>;
+}
+
+/** A failure that trying again would not mend until `first` has run. */
+export class Obstacle extends Error {
+  constructor(
+    message: string,
+    readonly first?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Keeps a lock or a folder until the work has ended. */
+export type Hold = (release: () => unknown) => void;
+
+export interface Task<R extends Report> {
+  readonly report: R;
+  /** The stacks whose tasks must have succeeded. */
+  readonly needs?: string[];
+  /** Resolves to the second half. */
+  prepare(): Promise<() => Promise<void>>;
+}
+
+function holdings(): { hold: Hold; release: () => Promise<void> } {
+  const releases: (() => unknown)[] = [];
+  const release = async (): Promise<void> => {
+    for (const each of releases.splice(0).reverse()) await each();
+  };
+  return { hold: (each) => void releases.push(each), release };
+}
+
+export function holding<T>(work: (hold: Hold) => Promise<T>): Promise<T> {
+  const { hold, release } = holdings();
+  return work(hold).finally(release);
+}
+
+/** Prepares the tasks in their order. Bad input in any of them rejects, and nothing is held then. */
+export async function prepareTasks<R extends Report>(
+  { signal }: Context,
+  tasksOf: (hold: Hold) => Promise<Task<R>[]>,
+): Promise<Operation<R>> {
+  const { hold, release } = holdings();
+  const fail = (report: R, error: unknown): undefined => {
+    // A fault in keyturn itself keeps its stack trace.
+    if (error instanceof TypeError) throw error;
+    report.error = messageOf((error as Error).name === "AbortError" ? signal?.reason : error);
+    if (error instanceof Obstacle) report.first = error.first;
+  };
+  const prepared: (Task<R> & { execute?: () => Promise<void> })[] = [];
+  try {
+    for (const task of await tasksOf(hold)) {
+      signal?.throwIfAborted();
+      const execute = await task.prepare().catch((error: unknown) => {
+        if (error instanceof InputError) throw error;
+        return fail(task.report, error);
+      });
+      prepared.push({ ...task, execute });
+    }
+  } catch (error) {
+    await release();
+    throw error;
+  }
+
+  const reports = prepared.map(({ report }) => report);
+  const run = async (): Promise<R[]> => {
+    for (const { report, needs = [], execute } of prepared.splice(0)) {
+      const failed = reports.find(({ stack, error }) => error && needs.includes(stack));
+      if (failed) report.error ??= `It needs ${failed.stack}, which failed.`;
+      else if (signal?.aborted) fail(report, signal.reason);
+      else await execute?.().catch((error: unknown) => fail(report, error));
+    }
+    return reports;
+  };
+  const discard = (): Promise<void> => release().then(() => void prepared.splice(0));
+  return { reports, execute: () => run().finally(release), discard };
+}

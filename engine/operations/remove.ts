@@ -1,0 +1,87 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { ConfigError } from "../../stacks/config/errors";
+import { valueAt } from "../../stacks/config/paths";
+import { openYaml, projectFromYaml } from "../../stacks/config/project";
+import type { Place } from "../../stacks/config/project";
+import { rotationsOf } from "../../stacks/config/rotations";
+import type { YamlFile } from "../../stacks/config/yaml-file";
+import { hasKey, without } from "../../stacks/edit/remove-key";
+import { outputsOf } from "../../stacks/output";
+import { readRecord, writeRecord } from "../../stacks/record/file";
+import type { StackRecords } from "../../stacks/record/file";
+import { compareWithRecord } from "../../stacks/record/update";
+import { ConfigEdit, refreshOutput } from "../config-edit";
+import { placeIn } from "../context";
+import type { Context } from "../context";
+import { FILE_LOCK, locked } from "../locks";
+import { prepareTasks } from "../operation";
+import type { Operation, Task } from "../operation";
+import { prepareDemolition } from "./destroy";
+import type { Demolition, RemovalReport } from "./destroy";
+import { selectRemoval } from "./removal";
+import type { RemoveRequest } from "./removal";
+
+/** The file may be broken by the very thing that is being removed, such as a deleted kubeconfig. */
+function knownStacks(file: YamlFile, place: Place): StackRecords {
+  try {
+    return compareWithRecord(projectFromYaml(file, place)).records;
+  } catch (error) {
+    const records = readRecord(place);
+    if (!(error instanceof ConfigError) || Object.keys(records).length === 0) throw error;
+    return records;
+  }
+}
+
+function dropRecords(place: Place, stacks: string[]): void {
+  const kept = Object.entries(readRecord(place)).filter(([name]) => !stacks.includes(name));
+  writeRecord(place, Object.fromEntries(kept));
+  for (const outdir of outputsOf(place)) {
+    for (const name of stacks)
+      rmSync(join(outdir, "stacks", name), { recursive: true, force: true });
+  }
+}
+
+/** Reads what is deployed. `execute` destroys it, purges Vault, and takes the entry out of the file. */
+export async function prepareRemoval(
+  context: Context,
+  request: RemoveRequest,
+): Promise<Operation<RemovalReport>> {
+  const place = placeIn(context);
+  const file = openYaml(place);
+  const clusters = Object.keys(valueAt(file.data, ["clusters"]) ?? {});
+  const { stacks, path } = selectRemoval(place, knownStacks(file, place), clusters, request);
+  const names = stacks.map(([name]) => name);
+  // Before anything is destroyed, make sure that the file can do without it.
+  const edit = request.forget
+    ? undefined
+    : new ConfigEdit(context, file, (text) =>
+        [path, ...names.map(rotationsOf)].reduce(without, text),
+      );
+  if (!edit && hasKey(file, path)) context.note?.(`${path.join(".")} is still in the file.`);
+
+  const demolitions: Demolition[] = [];
+  const tasks = stacks.map(([stack, record], index): Task<RemovalReport> => {
+    const report = { stack, entries: [], purged: [], destroyed: false };
+    const prepare = async (): Promise<() => Promise<void>> => {
+      if (!edit) return async () => undefined;
+      const demolition = await prepareDemolition(context, record, request, report);
+      demolitions.push(demolition);
+      return demolition.destroy;
+    };
+    return { report, needs: names.slice(0, index), prepare };
+  });
+  const operation = await prepareTasks(context, async () => tasks);
+
+  const execute = async (): Promise<RemovalReport[]> => {
+    const reports = await operation.execute();
+    for (const demolition of demolitions.splice(0)) await demolition.purge();
+    if (reports.some(({ error }) => error)) return reports;
+    const drop = (): void => dropRecords(place, names);
+    await (edit
+      ? edit.write(drop).then(() => refreshOutput(context))
+      : locked(context, FILE_LOCK, drop));
+    return reports;
+  };
+  return { ...operation, execute };
+}

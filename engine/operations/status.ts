@@ -1,0 +1,99 @@
+import { durationSeconds } from "../../lib/core/duration";
+import type { KindName } from "../../lib/rotation/manifest";
+import { InputError, messageOf } from "../../stacks/config/errors";
+import type { Context } from "../context";
+import { foremost, inspect } from "../inspect";
+import type { Inspected } from "../inspect";
+import type { Life } from "../kinds/kind";
+import type { Target } from "../target";
+import { survey } from "./survey";
+import type { SurveyRequest } from "./survey";
+
+export interface StatusRequest extends SurveyRequest {
+  /**
+   * Fails if anything expires within this time, such as `30d`.
+   * @default - an expiry is shown, and is no failure
+   */
+  readonly expiringWithin?: string;
+}
+
+export interface Row extends Life {
+  readonly stack: string;
+  readonly name?: string;
+  readonly kind?: KindName;
+  readonly fileVersion?: number;
+  readonly deployedVersion?: number;
+  /** `pending`: the real system differs. `stale`: the file is behind. `removed`: it has left the file. */
+  readonly status:
+    "ok" | "pending" | "stale" | "removed" | "undeployed" | "unreachable" | "expiring";
+  readonly detail?: string;
+}
+
+export function rowsOf(stack: string, { thing, sightings, unreachable }: Inspected): Row[] {
+  const { name, kind, version: fileVersion, deployed: deployedVersion } = thing;
+  if (deployedVersion === undefined)
+    return [{ stack, name, kind, fileVersion, status: "undeployed" }];
+  const { issuedAt, expiresAt, location } = thing.recorded[0] ?? {};
+  return sightings.map(({ findings, ...seen }) => {
+    const finding = foremost(findings);
+    const status = finding?.stale
+      ? "stale"
+      : unreachable
+        ? "unreachable"
+        : finding
+          ? "pending"
+          : "ok";
+    const detail = unreachable ?? (finding && `${name} ${finding.problem}; ${finding.remedy}`);
+    return {
+      stack,
+      name,
+      kind,
+      fileVersion,
+      deployedVersion,
+      issuedAt,
+      expiresAt,
+      location,
+      ...seen,
+      status,
+      detail,
+    };
+  });
+}
+
+async function rowsOfStack(target: Target): Promise<Row[]> {
+  const stack = target.name;
+  const state = await target.readState().catch((error: unknown) => messageOf(error));
+  if (typeof state === "string") return [{ stack, status: "unreachable", detail: state }];
+  if (state.isEmpty) return [{ stack, status: "undeployed" }];
+  const { inspected, departed } = await inspect(target, state, "look");
+  const removed = departed.map(({ name, kind, location }): Row => ({
+    ...{ stack, name, kind, location },
+    status: "removed",
+    detail: `the next deploy deletes ${location ?? name}`,
+  }));
+  const rows = [...inspected.flatMap((each) => rowsOf(stack, each)), ...removed];
+  return rows.length > 0 ? rows : [{ stack, status: "ok" }];
+}
+
+/** Lists each credential and certificate, with what the real systems say of it. Changes nothing. */
+export async function status(
+  context: Context,
+  request: StatusRequest = {},
+): Promise<{ ok: boolean; rows: Row[] }> {
+  const { expiringWithin } = request;
+  const within = durationSeconds(expiringWithin ?? "0s");
+  if (Number.isNaN(within))
+    throw new InputError(`"${expiringWithin}" is not a length of time; write it like 30d.`);
+  const found = await survey(context, request, rowsOfStack, (stack, detail): Row => ({
+    stack,
+    status: "removed",
+    detail,
+  }));
+
+  const fails = ({ status }: Row): boolean => status === "stale" || status === "unreachable";
+  const isDue = (row: Row): boolean =>
+    !fails(row) && Date.parse(row.expiresAt ?? "") <= Date.now() + within * 1000;
+  // Unasked, an expiry is no failure: a scheduled job must get on to the deploy that renews.
+  const ok = !found.some((row) => fails(row) || (expiringWithin !== undefined && isDue(row)));
+  return { ok, rows: found.map((row) => (isDue(row) ? { ...row, status: "expiring" } : row)) };
+}

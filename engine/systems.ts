@@ -1,0 +1,58 @@
+import type { AwsIdentity } from "../stacks/config/aws-identity";
+import { Aws } from "./clients/aws";
+import type { ClusterAccess } from "./clients/cluster-access";
+import { Kubernetes } from "./clients/kubernetes";
+import { VaultClient } from "./clients/vault";
+import type { VaultSettings } from "./clients/vault";
+
+/** How a stack's providers are set up, each by its type or by `<type>.<alias>`. */
+export interface Providers {
+  cluster(reference: string): ClusterAccess;
+  vault(reference: string): VaultSettings;
+  aws(reference: string): AwsIdentity;
+  /** The namespaces whose accounts reach everything. */
+  readonly privileged: string[];
+}
+
+/** One look at the real systems behind a stack. Its things share each client, listing and object. */
+export class Systems {
+  private readonly shared = new Map<string, unknown>();
+
+  constructor(
+    readonly providers: Providers,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  cluster(reference = "kubernetes"): Kubernetes {
+    return this.share(reference, () => new Kubernetes(this.providers.cluster(reference), this.env));
+  }
+
+  vault(reference = "vault"): VaultClient {
+    return this.share(reference, () => new VaultClient(this.providers.vault(reference), this.env));
+  }
+
+  aws(reference = "aws"): [Aws, AwsIdentity] {
+    return [this.share("aws", () => new Aws(this.env)), this.providers.aws(reference)];
+  }
+
+  object<T>(cluster: string | undefined, path: string): Promise<T | undefined> {
+    return this.share(`${cluster} ${path}`, () => this.cluster(cluster).get<T>(path));
+  }
+
+  /** A whole collection by name, in one listing. */
+  objects<T extends { metadata: { name: string } }>(
+    cluster: string | undefined,
+    path: string,
+    options?: { metadataOnly: boolean },
+  ): Promise<Map<string, T>> {
+    return this.share(`${cluster} ${path}`, async () => {
+      const items = await this.cluster(cluster).list<T>(path, options);
+      return new Map(items.map((item) => [item.metadata.name, item]));
+    });
+  }
+
+  private share<T>(key: string, make: () => T): T {
+    if (!this.shared.has(key)) this.shared.set(key, make());
+    return this.shared.get(key) as T;
+  }
+}

@@ -1,0 +1,66 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { InputError } from "../../stacks/config/errors";
+import { shownPath } from "../../stacks/config/project";
+import { stateConfiguration } from "../../stacks/state/backend";
+import type { StateLocation } from "../../stacks/state/location";
+import type { Context } from "../context";
+import { holding } from "../operation";
+import { scratchFolder, terraform } from "./run";
+import { State } from "./state";
+
+export type StateCommand = (args: string[], input?: string) => Promise<string>;
+
+/** Runs `terraform state …` commands on the backend in a configuration, with no provider installed. */
+export function withBackend<T>(
+  context: Pick<Context, "env">,
+  configuration: object,
+  work: (state: StateCommand) => Promise<T>,
+): Promise<T> {
+  return holding(async (hold) => {
+    const dir = scratchFolder(tmpdir(), hold);
+    const env = { ...context.env, TF_DATA_DIR: join(dir, ".terraform") };
+    writeFileSync(join(dir, "main.tf.json"), JSON.stringify(configuration));
+    mkdirSync(join(dir, "no-plugins"));
+    await terraform(["init", "-plugin-dir=no-plugins"], { dir, env }).catch((error: Error) => {
+      // By then the backend is ready; only the providers that the state names are missing.
+      if (!/Failed to query available provider packages/.test(error.message)) throw error;
+    });
+    return work((args, input) => terraform(["state", ...args], { dir, env, input }));
+  });
+}
+
+/** Terraform rewrites a local state in place, so a kill can cut it short, or leave it to pass for undeployed. */
+function readStateFile(path: string): State {
+  const [text, backup] = [readFileSync(path, "utf8"), `${path}.backup`];
+  try {
+    if (text !== "" || !existsSync(backup)) return new State(text);
+  } catch {
+    // The parser's message would quote the state.
+  }
+  throw new Error(
+    `${shownPath(path)} is cut short. Unless Terraform is writing it now, or keyturn has named a rescued copy, copy ${shownPath(backup)} over it, and deploy.`,
+  );
+}
+
+export async function readState(
+  context: Pick<Context, "env">,
+  location: StateLocation,
+  configuration = stateConfiguration(location),
+): Promise<State> {
+  if (location.type === "local") {
+    if (!existsSync(location.place)) return new State();
+    const state = readStateFile(location.place);
+    if (!location.encrypted) return state;
+  }
+  return new State(await withBackend(context, configuration, (state) => state(["pull"])));
+}
+
+/** Local state is in one checkout only, so elsewhere its absence does not mean that nothing is deployed. */
+export function requireState(stack: string, { type, place }: StateLocation): void {
+  if (type !== "local" || existsSync(place)) return;
+  throw new InputError(
+    `${stack} has no state at ${shownPath(place)}. Run this where it was deployed or, if it never was, add --undeployed.`,
+  );
+}

@@ -1,0 +1,62 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { shellLine } from "../../stacks/command-lines";
+import { Obstacle } from "../operation";
+
+/** Terraform prints the whole state when it can write it nowhere. OpenTofu's encrypted one is a line. */
+const DUMP = /^\{\r?\n[^]*?(^\}|$(?![^]))|^\{.*"encrypted_data".*/m;
+
+/** Where a run's state belongs, and where else it may be kept. */
+export interface Refuge {
+  /** The state's file, if it is local. */
+  readonly stateFile?: string;
+  /** The stack's synthesized folder. */
+  readonly stackDir: string;
+  /** Folders to try, in order: the first may well be on the disk that is full. */
+  readonly folders: string[];
+}
+
+export function splitDump(stderr: string): { said: string; dump?: string } {
+  const dump = DUMP.exec(stderr)?.[0];
+  return { said: dump ? stderr.replace(dump, "") : stderr, dump };
+}
+
+function keepIn(folder: string, state: string): string | undefined {
+  let own: string | undefined;
+  try {
+    own = mkdtempSync(join(folder, "keyturn-rescued-"));
+    writeFileSync(join(own, "rescued.tfstate"), state, { mode: 0o600 });
+    return join(own, "rescued.tfstate");
+  } catch {
+    if (own) rmSync(own, { recursive: true, force: true });
+    return undefined;
+  }
+}
+
+/** If Terraform could not save its state, keeps that in a private file, and says how to put it back. */
+export function rescueState(
+  { stateFile, stackDir, folders }: Refuge,
+  run: { binary: string; dir: string; dump?: string },
+): Obstacle | undefined {
+  const errored = join(run.dir, "errored.tfstate");
+  const dumped = run.dump?.includes('"lineage"') ? run.dump : undefined;
+  const state = dumped ?? (existsSync(errored) ? readFileSync(errored, "utf8") : undefined);
+  if (state === undefined) return undefined;
+  const kept = folders.reduce<string | undefined>(
+    (path, at) => path ?? keepIn(at, state),
+    undefined,
+  );
+  if (!kept) {
+    return new Obstacle(
+      "Terraform could not save its state, and no folder had room for a copy. Make room, copy the state's .backup over it if it is local, and deploy.",
+    );
+  }
+  const terraform = shellLine(run.binary, `-chdir=${stackDir}`);
+  const first = stateFile
+    ? shellLine("cp", kept, stateFile)
+    : `${terraform} init && ${terraform} ${shellLine("state", "push", kept)}`;
+  return new Obstacle(
+    `Terraform could not save its state. It is kept in ${kept}, which holds secrets. Mend the cause, put it back before any other command, and then delete it: ${first}`,
+    first,
+  );
+}

@@ -1,0 +1,67 @@
+import execa from "execa";
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Hold } from "../operation";
+import { redact } from "../redact";
+import { rescueState, splitDump } from "./rescue";
+import type { Refuge } from "./rescue";
+
+export interface RunOptions {
+  readonly dir: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** Without it, standard input stays open, and Terraform may ask. */
+  readonly input?: string;
+  readonly refuge?: Refuge;
+}
+
+export interface Started {
+  readonly process: execa.ExecaChildProcess;
+  /** Its standard output, which may hold secrets; or an error, which holds none. */
+  readonly finished: Promise<string>;
+}
+
+function environmentOf({ env, input }: RunOptions): NodeJS.ProcessEnv {
+  // Providers log what they send, and without a file that would end up in an error.
+  const isLog = (name: string): boolean => name.startsWith("TF_LOG") && !env.TF_LOG_PATH;
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !isLog(name))),
+    TF_INPUT: input === undefined ? "1" : "0",
+    TF_IN_AUTOMATION: "1",
+    TF_CLI_ARGS: "-no-color",
+    // The user's might hold -auto-approve.
+    TF_CLI_ARGS_apply: "",
+  };
+}
+
+/** Starts `terraform`, or the program in `TERRAFORM_BINARY_NAME`. */
+export function startTerraform(args: string[], options: RunOptions): Started {
+  const { dir, env, input, refuge } = options;
+  const binary = env.TERRAFORM_BINARY_NAME || "terraform";
+  const limits = { maxBuffer: 2 ** 29, cleanup: false, reject: false, extendEnv: false };
+  const child = execa(binary, args, { cwd: dir, env: environmentOf(options), input, ...limits });
+  const finished = child.then((result) => {
+    if ("code" in result && result.code === "ENOENT") {
+      throw new Error(`${binary} is not on the PATH; install it, or set TERRAFORM_BINARY_NAME`);
+    }
+    if (!result.failed) return result.stdout;
+    const { said, dump } = splitDump(result.stderr ?? "");
+    const how = result.signal
+      ? `was killed by ${result.signal}.`
+      : `failed:\n${redact(said.trim(), env)}`;
+    const failure = (refuge && rescueState(refuge, { binary, dir, dump })) ?? new Error();
+    failure.message = `${binary} ${args[0]} ${how}\n${failure.message}`.trim();
+    throw failure;
+  });
+  return { process: child, finished };
+}
+
+export function terraform(args: string[], options: RunOptions): Promise<string> {
+  return startTerraform(args, { ...options, input: options.input ?? "" }).finished;
+}
+
+/** A private folder for one run of Terraform. Plans hold secrets, so it does not outlast the work. */
+export function scratchFolder(parent: string, hold: Hold): string {
+  const dir = mkdtempSync(join(parent, "t-"));
+  hold(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}

@@ -1,0 +1,41 @@
+import type { ITerraformDependable, TerraformProvider, TerraformResource } from "cdktf";
+import type { Construct } from "constructs";
+import { isToken } from "../core/expression";
+import { unique } from "../core/names";
+import { Grant } from "../kubernetes/rbac";
+import type { Rights } from "./facts";
+
+export interface GrantsProps {
+  readonly username: string;
+  /** The access namespace, and the accounts in it that get the rights. */
+  readonly home: string;
+  readonly accountNames: string[];
+  /** What proves that a namespace exists. */
+  readonly namespaceGate: (namespace: string) => ITerraformDependable[];
+  readonly provider?: TerraformProvider;
+}
+
+/** Gives a holder's accounts a role, and returns the bindings. */
+export function addGrant(
+  scope: Construct,
+  rights: Rights,
+  props: GrantsProps,
+): TerraformResource[] {
+  const { home, namespaceGate } = props;
+  const grant = {
+    provider: props.provider,
+    name: `${home}:${props.username}`,
+    role: rights.clusterRole ?? rights.rules ?? [],
+    accounts: props.accountNames.map((name) => ({ name, namespace: home })),
+  };
+  // After the access namespace, so that no right goes to accounts in one that is not ours.
+  const first = namespaceGate(home);
+  if (!rights.namespaces) {
+    return [new Grant(scope, "Everywhere", { ...grant, dependsOn: first }).binding];
+  }
+  return unique(rights.namespaces).map((namespace, index) => {
+    const id = isToken(namespace) ? `at-${index}` : `in-${namespace}`;
+    const dependsOn = [...first, ...namespaceGate(namespace)];
+    return new Grant(scope, id, { ...grant, namespace, dependsOn }).binding;
+  });
+}
