@@ -10,7 +10,7 @@ import type { KeyturnStack } from "./keyturn-stack";
 import { LoadBalancerStack } from "./load-balancer-stack";
 import { updateRecord } from "./record/update";
 import { WebhooksStack } from "./webhooks-stack";
-import { withoutStackTraces } from "../lib/core/without-stack-traces";
+import { withoutStackTraces } from "../lib/core/cdktf-internals";
 
 function newStack(scope: Construct, project: Project, ref: StackRef): KeyturnStack {
   switch (ref.kind) {

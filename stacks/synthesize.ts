@@ -1,10 +1,10 @@
 import { App } from "cdktf";
 import { mkdirSync } from "node:fs";
+import { skipCrossStackSearch, withoutStackTraces } from "../lib/core/cdktf-internals";
 import { addProjectStacks } from "./add-stacks";
 import type { Project } from "./config/project";
 import { outputFolder } from "./folders";
 import { claimOutput } from "./output";
-import { withoutStackTraces } from "../lib/core/without-stack-traces";
 
 export interface Synthesized {
   readonly outdir: string;
@@ -19,8 +19,8 @@ export function synthesize(
   mkdirSync(outdir, { recursive: true });
   const app = new App({ outdir, stackTraces: false });
   const stacks = addProjectStacks(app, project);
-  // That pass resolves every token once more, to find references between stacks. These have none.
-  for (const stack of stacks) stack.prepareStack = () => undefined;
+  // These stacks never refer to each other's resources.
+  stacks.forEach(skipCrossStackSearch);
   withoutStackTraces(() => app.synth());
   claimOutput(project, outdir);
   return { outdir, stacks: stacks.map((stack) => stack.node.id) };

@@ -3,7 +3,7 @@ import { Construct } from "constructs";
 import { expr } from "../core/expression";
 import { share } from "../core/share";
 import { parseProps } from "../core/validation";
-import { withoutStackTraces } from "../core/without-stack-traces";
+import { withoutStackTraces } from "../core/cdktf-internals";
 import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY, SHARED_METADATA } from "../kubernetes/names";
 import { adopt } from "./adoption";

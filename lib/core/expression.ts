@@ -1,5 +1,14 @@
 import { TerraformElement, Token, Tokenization } from "cdktf";
 import type { IResolvable, IResolveContext, TerraformDataSource, TerraformResource } from "cdktf";
+import {
+  hasTokenMarker,
+  isDataSource,
+  isInsideExpression,
+  isListToken,
+  isMapToken,
+  resolveAlone,
+  splitAtTokens,
+} from "./cdktf-internals";
 
 /**
  * The one way that users' text and tokens enter Terraform. cdktf's own `Fn` mangles quotes,
@@ -8,7 +17,6 @@ import type { IResolvable, IResolveContext, TerraformDataSource, TerraformResour
 
 type Render = (context: IResolveContext) => string;
 
-const STRING_TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-\d\.\d+e\+289)/;
 /** In a bare template, Terraform takes a `${` after a carriage return for text. */
 const NEEDS_QUOTING = /[$%]\{|\r/;
 
@@ -19,7 +27,9 @@ export class Expression implements IResolvable {
   constructor(readonly render: Render) {}
 
   resolve(context: IResolveContext): string {
-    return context.suppressBraces ? `(${this.render(context)})` : `\${${this.render(context)}}`;
+    return isInsideExpression(context)
+      ? `(${this.render(context)})`
+      : `\${${this.render(context)}}`;
   }
 
   toString(): string {
@@ -39,7 +49,7 @@ export function expr(source: TemplateStringsArray, ...values: unknown[]): Expres
 
 /** Text for a Terraform argument: `${` and `%{` stay text, and tokens stay references. */
 export function literal(text: string): string {
-  const parts = text.split(STRING_TOKEN);
+  const parts = splitAtTokens(text);
   const safe = parts.every(
     (part, index) =>
       index % 2 === 1 || !NEEDS_QUOTING.test(index < parts.length - 1 ? `${part}{` : part),
@@ -69,14 +79,14 @@ export function toYaml(value: unknown): string {
 /** The bare address that `depends_on`, `replace_triggered_by` and `-target` take. */
 export function addressOf(element: TerraformResource | TerraformDataSource): string {
   const address = `${element.terraformResourceType}.${element.friendlyUniqueId}`;
-  return "hasResourceMove" in element ? address : `data.${address}`;
+  return isDataSource(element) ? `data.${address}` : address;
 }
 
 /** Whether a value is, or a string contains, a token of any kind. */
 export function isToken(value: unknown): boolean {
-  if (typeof value === "string") return value.includes("{TfToken[");
-  if (Array.isArray(value)) return value.length === 1 && isListToken(value);
-  if (isPlainObject(value)) return Object.keys(value)[0]?.startsWith("&{TfToken[") ?? false;
+  if (typeof value === "string") return hasTokenMarker(value);
+  if (Array.isArray(value)) return isListToken(value);
+  if (isPlainObject(value)) return isMapToken(value);
   return Token.isUnresolved(value);
 }
 
@@ -84,12 +94,6 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   if (typeof value !== "object" || value === null || Tokenization.isResolvable(value)) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === null || Object.getPrototypeOf(prototype) === null;
-}
-
-function isListToken(list: unknown[]): boolean {
-  return typeof list[0] === "string"
-    ? list[0].startsWith("#{TfToken[")
-    : typeof list[0] === "number" && Tokenization.reverseNumberList([list[0]]) !== undefined;
 }
 
 function render(value: unknown, context: IResolveContext): string {
@@ -111,7 +115,7 @@ function renderKey(key: string, context: IResolveContext): string {
 }
 
 function renderText(text: string, context: IResolveContext): string {
-  const parts = text.split(STRING_TOKEN);
+  const parts = splitAtTokens(text);
   if (parts.length === 3 && parts[1] === text) return renderToken(text, context);
   const template = parts.map((part, index) =>
     index % 2 === 0 ? escape(part, index < parts.length - 1) : `\${${renderToken(part, context)}}`,
@@ -123,10 +127,7 @@ function renderText(text: string, context: IResolveContext): string {
 function renderToken(token: unknown, context: IResolveContext): string {
   const own = typeof token === "string" ? Tokenization.reverse(token)[0] : undefined;
   if (own instanceof Expression) return `(${own.render(context)})`;
-  const { suppressBraces } = context;
-  context.suppressBraces = false;
-  const resolved: unknown = context.resolve(token);
-  context.suppressBraces = suppressBraces;
+  const resolved = resolveAlone(token, context);
   if (typeof resolved !== "string") return render(resolved, context);
   if (!resolved.includes("${")) return `"${escape(resolved, false)}"`;
   return /^\$\{([\w.[\]"-]+)\}$/.exec(resolved)?.[1] ?? `"${resolved}"`;

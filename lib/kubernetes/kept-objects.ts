@@ -1,9 +1,9 @@
 import { Release } from "@cdktf/provider-helm/lib/release";
 import type { TerraformMetaArguments } from "cdktf";
-import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
 import { Construct } from "constructs";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { onSynthesize } from "../core/cdktf-internals";
 import { expr, toJson } from "../core/expression";
 
 const CHART_FOLDER = "kept-objects";
@@ -69,14 +69,11 @@ export class KeptObjects extends Construct {
       maxHistory: 3,
     });
 
-    addCustomSynthesis(this, {
-      onSynthesize: ({ outdir, manifest }) => {
-        const { workingDirectory } = manifest.forStack(this.release.cdktfStack);
-        const chart = join(outdir, workingDirectory, CHART_FOLDER);
-        mkdirSync(join(chart, "templates"), { recursive: true });
-        writeFileSync(join(chart, "Chart.yaml"), JSON.stringify(CHART));
-        writeFileSync(join(chart, "templates", "objects.yaml"), TEMPLATE);
-      },
+    onSynthesize(this, (stackFolder) => {
+      const chart = join(stackFolder, CHART_FOLDER);
+      mkdirSync(join(chart, "templates"), { recursive: true });
+      writeFileSync(join(chart, "Chart.yaml"), JSON.stringify(CHART));
+      writeFileSync(join(chart, "templates", "objects.yaml"), TEMPLATE);
     });
   }
 }
