@@ -5,8 +5,8 @@ import { gzipSync } from "node:zlib";
 import { parseManifest } from "./manifest";
 import type { PeprManifest } from "./manifest";
 
-/** Pepr's store knows no other. */
-export const PEPR_NAMESPACE = "pepr-system";
+export { PEPR_NAMESPACE } from "./names";
+
 /** That of a Secret. */
 const MAX_PACKED_BYTES = 2 ** 20;
 const MAX_BUNDLE_BYTES = 32 * 2 ** 20;

@@ -8,12 +8,13 @@ import type { Problem } from "../core/validation";
 import type { PolicyRule } from "../kubernetes/rbac";
 import { RotationAnchor } from "../rotation/rotation-anchor";
 import type { SecretMount } from "../webhook/deployment";
-import type { Hook, WebhookOptions, WebhookPlacement } from "../webhook/props";
+import type { WebhookOptions, WebhookPlacement } from "../webhook/props";
 import { Webhook } from "../webhook/webhook";
 import type { ServerSpec } from "../webhook/webhook";
-import { PEPR_NAMESPACE } from "./build";
 import type { PeprBuild } from "./build";
-import type { PeprHook, PeprPod } from "./manifest";
+import { hookFor } from "./hook";
+import { HEALTH_PATH, MOUNT_PATHS, PEPR_NAMESPACE, PORT } from "./names";
+import type { PeprPod } from "./objects";
 import { checkBuild, peprModuleSchema } from "./schema";
 
 /** The settings that the construct and the file share. */
@@ -66,6 +67,7 @@ export class PeprModule extends Construct {
     this.webhook = new Webhook(this, "Default", {
       name: build.name,
       namespace: PEPR_NAMESPACE,
+      namespaceLabels: build.namespaceLabels,
       rbac: build.rbac as PolicyRule[],
       otherServices: build.watcher ? [`${build.name}-watcher`] : [],
       ...{ settings, providers, dependsOn },
@@ -74,15 +76,12 @@ export class PeprModule extends Construct {
 
     const code = settings.dev ? undefined : this.addCode();
     if (code && build.admission) this.addAdmission(build.admission, code);
-    this.webhook.register(
-      {
-        mutating: build.mutating.map((hook) => this.hookFor("mutate", hook)),
-        validating: build.validating.map((hook) => this.hookFor("validate", hook)),
-      },
-      [...build.mutating, ...build.validating].flatMap(({ namespaceSelector }) =>
-        namespaceSelector.matchExpressions.flatMap(({ values }) => values),
+    this.webhook.register({
+      mutating: build.mutating.map((hook) => hookFor(hook, `/mutate/${this.apiPath}`, settings)),
+      validating: build.validating.map((hook) =>
+        hookFor(hook, `/validate/${this.apiPath}`, settings),
       ),
-    );
+    });
     if (code && build.watcher) {
       const alone = { name: `${build.name}-watcher`, replicas: 1, singleton: true };
       this.webhook.addServer("Watcher", { ...this.serverFor(build.watcher, [code]), ...alone });
@@ -119,7 +118,7 @@ export class PeprModule extends Construct {
       // The name follows the code; another zlib may pack the same code differently.
       lifecycle: { createBeforeDestroy: true, ignoreChanges: ["binary_data"] },
     });
-    return { name: "module", secretName: secret.metadata.name, path: "/app/load" };
+    return { name: "module", secretName: secret.metadata.name, path: MOUNT_PATHS.code };
   }
 
   private addAdmission(pod: PeprPod, code: SecretMount): void {
@@ -128,7 +127,11 @@ export class PeprModule extends Construct {
       metadata: this.webhook.metadata(`${this.build.name}-api-path`),
       data: { value: this.apiPath },
     });
-    const apiPath = { name: "api-path", secretName: secret.metadata.name, path: "/app/api-path" };
+    const apiPath = {
+      name: "api-path",
+      secretName: secret.metadata.name,
+      path: MOUNT_PATHS.apiPath,
+    };
     this.webhook.addServer("Admission", {
       ...this.serverFor(pod, [apiPath, code]),
       checksums: { "keyturn.dev/api-path": expr`sha256(${this.apiPath})`.toString() },
@@ -136,33 +139,26 @@ export class PeprModule extends Construct {
   }
 
   private serverFor(pod: PeprPod, mounts: SecretMount[]): ServerSpec {
-    const [{ name, image, args, resources }] = pod.spec.containers;
+    const [{ name, image, imagePullPolicy, args, resources }] = pod.spec.containers;
     const pullSecrets = pod.spec.imagePullSecrets.map((secret) => secret.name);
     return {
-      labels: pod.metadata.labels,
+      labels: pod.podLabels,
+      metadata: pod.metadata,
+      userIds: pod.spec.securityContext,
+      mountsToken: true,
       priorityClassName: pod.spec.priorityClassName,
       gracePeriodSeconds: pod.spec.terminationGracePeriodSeconds,
       imagePullSecrets: [...pullSecrets, ...this.settings.imagePullSecrets],
-      tlsMountPath: "/etc/certs",
+      tlsMountPath: MOUNT_PATHS.tls,
       container: {
-        ...{ name, args, resources, mounts },
+        ...{ name, imagePullPolicy, args, resources, mounts },
         image: this.settings.image ?? image,
-        port: 3000,
-        healthPath: "/healthz",
+        port: PORT,
+        healthPath: HEALTH_PATH,
         env: environmentOf(pod),
         // The controller unpacks the module into /app.
         writableRoot: true,
       },
-    };
-  }
-
-  private hookFor(verb: string, built: PeprHook): Hook {
-    const { dev, failurePolicy, timeoutSeconds } = this.settings;
-    return {
-      path: `/${verb}/${this.apiPath}`,
-      rules: built.rules,
-      failurePolicy: failurePolicy ?? (dev ? undefined : built.failurePolicy),
-      timeoutSeconds: timeoutSeconds ?? built.timeoutSeconds,
     };
   }
 }

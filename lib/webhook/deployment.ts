@@ -5,7 +5,7 @@ import { PlainResource } from "../core/plain-resource";
 import { MANAGED_BY } from "../kubernetes/names";
 import type { ServerOptions } from "./props";
 
-const UNPRIVILEGED_ID = 65532;
+const UNPRIVILEGED = { runAsUser: 65532, runAsGroup: 65532, fsGroup: 65532 };
 
 export interface SecretMount {
   readonly name: string;
@@ -19,6 +19,7 @@ export interface ContainerSpec extends Pick<
 > {
   readonly name: string;
   readonly image: string;
+  readonly imagePullPolicy?: string;
   readonly port: number;
   readonly env: Record<string, string>;
   readonly mounts: SecretMount[];
@@ -30,12 +31,15 @@ export interface DeploymentSpec {
   readonly name: string;
   readonly namespace: string;
   readonly labels: Record<string, string>;
+  /** For the Deployment alone, so a change rolls no pod. */
+  readonly metadata?: { labels: Record<string, string>; annotations: Record<string, string> };
   /** Values whose change rolls the pods. */
   readonly checksums: Record<string, string>;
   readonly replicas: number;
   /** Never two at once, as for a watcher. */
   readonly singleton?: boolean;
   readonly accountName: string;
+  readonly userIds?: typeof UNPRIVILEGED;
   readonly mountsToken: boolean;
   readonly imagePullSecrets: string[];
   readonly priorityClassName?: string;
@@ -58,6 +62,7 @@ function container(spec: ContainerSpec): object {
   return {
     name: spec.name,
     image: spec.image,
+    image_pull_policy: spec.imagePullPolicy,
     command: spec.command?.map(verbatim),
     args: spec.args?.map(verbatim),
     env: Object.entries(spec.env)
@@ -84,6 +89,7 @@ function container(spec: ContainerSpec): object {
 }
 
 function pod(spec: DeploymentSpec): object {
+  const { runAsUser, runAsGroup, fsGroup } = spec.userIds ?? UNPRIVILEGED;
   return {
     service_account_name: spec.accountName,
     automount_service_account_token: spec.mountsToken,
@@ -93,9 +99,9 @@ function pod(spec: DeploymentSpec): object {
     image_pull_secrets: spec.imagePullSecrets.map((name) => ({ name })),
     security_context: {
       run_as_non_root: true,
-      run_as_user: UNPRIVILEGED_ID,
-      run_as_group: UNPRIVILEGED_ID,
-      fs_group: UNPRIVILEGED_ID,
+      run_as_user: runAsUser,
+      run_as_group: runAsGroup,
+      fs_group: fsGroup,
       seccomp_profile: { type: "RuntimeDefault" },
     },
     topology_spread_constraint: {
@@ -115,10 +121,15 @@ function pod(spec: DeploymentSpec): object {
 /** A Deployment that meets the restricted Pod Security Standard. Its bindings take 30 ms to load. */
 export class Deployment extends PlainResource<object> {
   constructor(scope: Construct, id: string, spec: DeploymentSpec, meta: TerraformMetaArguments) {
-    const { name, namespace, labels } = spec;
+    const { name, namespace, labels, metadata } = spec;
     const rolling = { type: "RollingUpdate", rolling_update: { max_unavailable: 0, max_surge: 1 } };
     const args = {
-      metadata: { name, namespace, labels: { ...labels, ...MANAGED_BY } },
+      metadata: {
+        name,
+        namespace,
+        labels: { ...metadata?.labels, ...labels, ...MANAGED_BY },
+        annotations: metadata?.annotations,
+      },
       wait_for_rollout: spec.wait,
       spec: {
         replicas: spec.replicas,

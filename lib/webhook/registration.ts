@@ -11,9 +11,15 @@ import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY, NAMESPACE_LABEL } from "../kubernetes/names";
 import type { Hook, WebhookOptions } from "./props";
 
+/** A hook with namespaces of its own, within those that its webhook is called for. */
+export interface ScopedHook extends Hook {
+  readonly onlyNamespaces?: string[];
+  readonly ignoreNamespaces?: string[];
+}
+
 export interface Hooks {
-  readonly mutating: Hook[];
-  readonly validating: Hook[];
+  readonly mutating: ScopedHook[];
+  readonly validating: ScopedHook[];
 }
 
 export interface RegistrationProps extends Hooks, Pick<WebhookOptions, "dev"> {
@@ -34,6 +40,11 @@ export class Registration extends Construct {
     meta: TerraformMetaArguments,
   ) {
     super(scope, id);
+    const [conflict] = this.conflicts();
+    if (conflict) throw new Error(conflict);
+    // What is added to the stack later may exempt more namespaces.
+    this.node.addValidation({ validate: () => this.conflicts() });
+
     const metadata = { name: props.dev ? `${props.name}.dev` : props.name, labels: MANAGED_BY };
     for (const [kind, Configuration] of [
       ["mutating", MutatingWebhookConfigurationV1],
@@ -45,12 +56,36 @@ export class Registration extends Construct {
     }
   }
 
-  private entry(hook: Hook, index: number): WebhookEntry {
-    const { name, namespace, caBundle, dev, ignoreNamespaces } = this.props;
+  /** A hook for a namespace that is skipped would never be called, while its owner relies on it. */
+  private conflicts(): string[] {
+    const { name, mutating, validating, ignoreNamespaces } = this.props;
+    const wanted = [...mutating, ...validating].flatMap((hook) => hook.onlyNamespaces ?? []);
+    return unique(wanted).flatMap((namespace) => {
+      const fault = `${name} has an additional webhook for ${namespace}`;
+      if (exemptNamespaces(this).has(namespace)) {
+        return `${fault}, which must stay writable while webhooks are down; remove it from additionalWebhooks`;
+      }
+      return ignoreNamespaces.includes(namespace)
+        ? `${fault}, which ignoreNamespaces lists; remove it from one of the two`
+        : [];
+    });
+  }
+
+  private entry(hook: ScopedHook, index: number): WebhookEntry {
+    const { name, namespace, caBundle, dev } = this.props;
+    const ignored = [...this.props.ignoreNamespaces, ...literals(hook.ignoreNamespaces ?? [])];
     // Lazily, so that it includes webhooks that are added after this one.
     const skipped = Lazy.listValue({
-      produce: () => unique([...exemptNamespaces(this), ...ignoreNamespaces]).sort(),
+      produce: () => unique([...exemptNamespaces(this), ...ignored]).sort(),
     });
+    const matchExpressions = [{ key: NAMESPACE_LABEL, operator: "NotIn", values: skipped }];
+    if (hook.onlyNamespaces) {
+      matchExpressions.push({
+        key: NAMESPACE_LABEL,
+        operator: "In",
+        values: literals(hook.onlyNamespaces),
+      });
+    }
     const host = dev && (isIPv6(dev.host) ? `[${dev.host}]` : dev.host);
     const target = dev
       ? { url: literal(`https://${host}:${dev.port}${hook.path}`) }
@@ -64,9 +99,7 @@ export class Registration extends Construct {
       timeoutSeconds: hook.timeoutSeconds ?? 10,
       rule: literals(hook.rules),
       objectSelector: literals(hook.objectSelector),
-      namespaceSelector: {
-        matchExpressions: [{ key: NAMESPACE_LABEL, operator: "NotIn", values: skipped }],
-      },
+      namespaceSelector: { matchExpressions },
     };
   }
 }

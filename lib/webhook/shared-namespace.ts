@@ -1,14 +1,18 @@
+import { Labels } from "@cdktf/provider-kubernetes/lib/labels";
 import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
 import { TerraformElement, TerraformStack } from "cdktf";
-import type { ITerraformDependable, TerraformProvider } from "cdktf";
+import type { ITerraformDependable, TerraformMetaArguments, TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
+import { literals } from "../core/expression";
 import { letGo } from "../core/top-level-block";
+import { show } from "../core/validation";
 import { MANAGED_BY, SHARED_METADATA } from "../kubernetes/names";
 
 /** A namespace of webhooks. It belongs to the stack, so it stays until its last webhook has gone. */
 export class SharedNamespace extends TerraformElement {
   private resource?: NamespaceV1;
   private readonly webhooks = new Set<string>();
+  private readonly labels = new Map<string, { value: string; webhook: string }>();
 
   private constructor(
     scope: Construct,
@@ -41,6 +45,39 @@ export class SharedNamespace extends TerraformElement {
       metadata: { name: this.name, labels: MANAGED_BY },
       lifecycle: SHARED_METADATA,
     }));
+  }
+
+  /**
+   * Adds a webhook's labels, whoever made the namespace. Each webhook is a field manager of its own, so
+   * Kubernetes keeps a label until the last one that wants it has gone, and leaves others' labels alone.
+   */
+  label(
+    scope: Construct,
+    webhook: string,
+    labels: Record<string, string>,
+    meta: TerraformMetaArguments,
+  ): Labels[] {
+    for (const [key, value] of Object.entries(labels)) {
+      const first = this.labels.get(key) ?? { value, webhook };
+      if (first.value !== value) {
+        throw new Error(
+          `${first.webhook} labels ${this.name} with ${key}: ${show(first.value)}, and ${webhook} with ${show(value)}; give both the same value`,
+        );
+      }
+      this.labels.set(key, first);
+    }
+    if (Object.keys(labels).length === 0) return [];
+    const resource = new Labels(scope, "NamespaceLabels", {
+      ...meta,
+      apiVersion: "v1",
+      kind: "Namespace",
+      metadata: { name: this.name },
+      labels: literals(labels),
+      fieldManager: `keyturn-${webhook}`,
+      // Or a value that two webhooks share could never change.
+      force: true,
+    });
+    return [resource];
   }
 
   /** Going from creating it to using it as it is must not delete it. */

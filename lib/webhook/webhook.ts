@@ -11,9 +11,9 @@ import { certificateOptionsOf } from "../tls/schema";
 import { WebhookCertificate } from "../tls/webhook-certificate";
 import type { ContainerSpec, DeploymentSpec } from "./deployment";
 import { objectNames } from "./object-names";
-import type { Hook, WebhookPlacement } from "./props";
+import type { WebhookPlacement } from "./props";
 import { Registration } from "./registration";
-import type { Hooks } from "./registration";
+import type { Hooks, ScopedHook } from "./registration";
 import type { WebhookSettings } from "./schema";
 import { SharedNamespace } from "./shared-namespace";
 import { Workload } from "./workload";
@@ -21,6 +21,7 @@ import { Workload } from "./workload";
 export interface FoundationProps extends WebhookPlacement {
   readonly name: string;
   readonly namespace: string;
+  readonly namespaceLabels?: Record<string, string>;
   readonly rbac: PolicyRule[];
   readonly settings: WebhookSettings;
   /** Further Services that serve with the same certificate. */
@@ -58,6 +59,7 @@ export class Webhook extends Construct {
     [name, ...(props.otherServices ?? [])].forEach((service) => shared.reserve(service));
     const create = settings.createNamespace ?? !/^(default$|kube-)/.test(namespace);
     this.prerequisites = create ? [shared.create(dependsOn), ...dependsOn] : [...dependsOn];
+    this.prerequisites.push(...shared.label(this, name, props.namespaceLabels ?? {}, this.meta()));
     exemptNamespaces(this).add(namespace);
 
     const others = (props.otherServices ?? []).map((service) => `${service}.${namespace}.svc`);
@@ -127,9 +129,9 @@ export class Webhook extends Construct {
   }
 
   /** Registers after the servers added so far are ready, and so unregisters before they go. */
-  register({ mutating, validating }: Hooks, alsoIgnored: string[] = []): void {
+  register({ mutating, validating }: Hooks): void {
     const { name, namespace, settings, providers } = this.props;
-    const withDefaults = (hook: Hook): Hook => ({
+    const withDefaults = (hook: ScopedHook): ScopedHook => ({
       ...hook,
       failurePolicy: hook.failurePolicy ?? settings.failurePolicy,
       timeoutSeconds: hook.timeoutSeconds ?? settings.timeoutSeconds,
@@ -147,7 +149,7 @@ export class Webhook extends Construct {
         namespace,
         dev: settings.dev,
         caBundle: this.certificate.caBundlePem,
-        ignoreNamespaces: [...settings.ignoreNamespaces, ...alsoIgnored],
+        ignoreNamespaces: settings.ignoreNamespaces,
         mutating: mutating.map(withDefaults),
         validating: validating.map(withDefaults),
       },
