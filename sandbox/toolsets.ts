@@ -70,35 +70,39 @@ function mirrorForOpenTofu(plugins: string): void {
   }
 }
 
-/** Installs a set of pinned programs, unless the cache has it, and returns its folder. */
-export async function install(toolset: Toolset): Promise<string> {
-  const packages = TOOLSETS[toolset];
-  const prefix = join(cacheFolder(), `${toolset}-${shortHash(packages.join())}`);
-  const finished = join(prefix, ".installed");
-  if (existsSync(finished)) return prefix;
+/** A folder of the cache. Unless it is complete, one process makes it anew while the others wait. */
+export async function cached(
+  name: string,
+  what: string,
+  make: (folder: string) => Promise<void>,
+): Promise<string> {
+  const folder = join(cacheFolder(), name);
+  const finished = join(folder, ".installed");
+  if (existsSync(finished)) return folder;
 
-  const client = findCondaClient();
   mkdirSync(cacheFolder(), { recursive: true });
   const retries = { retries: 1800, factor: 1, minTimeout: 1000 };
-  const release = await lock(prefix, { realpath: false, retries, stale: 60_000 });
+  const release = await lock(folder, { realpath: false, retries, stale: 60_000 });
   try {
-    if (existsSync(finished)) return prefix;
-    console.error(`Installing the sandbox's ${toolset} into ${prefix}, once…`);
-    rmSync(prefix, { recursive: true, force: true });
-    const channel = ["--override-channels", "--channel", "conda-forge"];
-    await execa(client, [
-      "create",
-      "--yes",
-      "--quiet",
-      "--prefix",
-      prefix,
-      ...channel,
-      ...packages,
-    ]);
-    if (toolset === "servers") mirrorForOpenTofu(join(prefix, "plugins"));
+    if (existsSync(finished)) return folder;
+    console.error(`Installing ${what} into ${folder}, once…`);
+    rmSync(folder, { recursive: true, force: true });
+    await make(folder);
     writeFileSync(finished, "");
-    return prefix;
+    return folder;
   } finally {
     await release();
   }
+}
+
+/** Installs a set of pinned programs, unless the cache has it, and returns its folder. */
+export function install(toolset: Toolset): Promise<string> {
+  const packages = TOOLSETS[toolset];
+  const name = `${toolset}-${shortHash(packages.join())}`;
+  return cached(name, `the sandbox's ${toolset}`, async (prefix) => {
+    const create = ["create", "--yes", "--quiet", "--prefix", prefix];
+    const channel = ["--override-channels", "--channel", "conda-forge"];
+    await execa(findCondaClient(), [...create, ...channel, ...packages]);
+    if (toolset === "servers") mirrorForOpenTofu(join(prefix, "plugins"));
+  });
 }

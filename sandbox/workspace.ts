@@ -15,6 +15,7 @@ export class Workspace {
   readonly dir: string;
   readonly file: string;
   private readonly stacks = new Map<string, TerraformFolder>();
+  private program = KEYTURN;
 
   constructor(
     private readonly sandbox: Sandbox,
@@ -22,8 +23,14 @@ export class Workspace {
   ) {
     this.dir = sandbox.folder("project");
     this.file = join(this.dir, "keyturn.yaml");
-    const cdktf = JSON.parse(readFileSync(join(CHECKOUT, "cdktf.json"), "utf8")) as object;
-    const app = `node ${JSON.stringify(join(CHECKOUT, "bin", "main.js"))}`;
+    this.use(CHECKOUT);
+  }
+
+  /** From now on runs the keyturn that was built in this folder, as after an upgrade. */
+  use(checkout: string): void {
+    this.program = join(checkout, "bin", "keyturn.js");
+    const cdktf = JSON.parse(readFileSync(join(checkout, "cdktf.json"), "utf8")) as object;
+    const app = `node ${JSON.stringify(join(checkout, "bin", "main.js"))}`;
     writeFileSync(join(this.dir, "cdktf.json"), JSON.stringify({ ...cdktf, app }));
   }
 
@@ -42,7 +49,7 @@ export class Workspace {
   }
 
   keyturn(args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
-    return this.exec(process.execPath, [KEYTURN, ...args], options);
+    return this.exec(process.execPath, [this.program, ...args], options);
   }
 
   /** `cdktf deploy` or `cdktf destroy`, without the question and without the public registry. */
