@@ -1,4 +1,3 @@
-import Table from "cli-table3";
 import pMap from "p-map";
 import { createInterface } from "node:readline";
 
@@ -13,15 +12,10 @@ export function printJson(value: unknown): void {
 }
 
 export function printTable(head: string[], rows: string[][]): void {
-  const borders = ["top", "bottom"].flatMap((edge) =>
-    ["", "-mid", "-left", "-right"].map((p) => edge + p),
-  );
-  const none = [...borders, "left", "left-mid", "mid", "mid-mid", "right", "right-mid"];
-  const chars = { ...Object.fromEntries(none.map((name) => [name, ""])), middle: "  " };
-  const style = { head: [], border: [], "padding-left": 0, "padding-right": 0 };
-  const table = new Table({ head, chars, style });
-  table.push(...rows);
-  console.log(table.toString().replace(/ +$/gm, ""));
+  const all = [head, ...rows];
+  const widths = head.map((_, at) => Math.max(...all.map((row) => row[at]?.length ?? 0)));
+  const pad = (cell: string, at: number): string => cell.padEnd(widths[at] ?? 0);
+  console.log(all.map((row) => row.map(pad).join("  ").trimEnd()).join("\n"));
 }
 
 export class Declined extends Error {}

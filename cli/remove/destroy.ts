@@ -11,7 +11,8 @@ import { addOvhProvider, addTlsProvider, addVaultProvider } from "../../stacks/p
 import type { StackRecord } from "../../stacks/record/file";
 import { revive } from "../../stacks/record/fragment";
 import { stateLocation } from "../../stacks/state/location";
-import { deleteCertificate } from "../../engine/clients/aws";
+import { Aws } from "../../engine/clients/aws";
+import { once as onlyOnce } from "../../engine/once";
 import { TokenHolder } from "../../engine/clients/cluster";
 import { VaultClient } from "../../engine/clients/vault";
 import { entriesIn, vaultPathsIn } from "../deployed";
@@ -91,7 +92,7 @@ export class Demolition {
   /** By Vault's own API, which needs no cluster, and also reaches an entry that was soft-deleted. */
   async purgeVault(): Promise<void> {
     if (this.vaultPaths.length === 0) return;
-    const vault = new VaultClient(this.project.settings.vault);
+    const vault = new VaultClient(this.project.settings.vault, process.env);
     await pMap(this.vaultPaths, (path) => vault.purge(path), { concurrency: 16 });
   }
 
@@ -102,9 +103,13 @@ export class Demolition {
     await pMap(
       certificates,
       ({ alias = AMBIENT_ALIAS, attributes: { arn } }) =>
-        deleteCertificate(accounts[alias] ?? {}, arn).catch((error: unknown) => {
-          throw new Error(`${arn} was not deleted, so every DNS record stays: ${messageOf(error)}`);
-        }),
+        aws()
+          .deleteCertificate(accounts[alias] ?? {}, arn)
+          .catch((error: unknown) => {
+            throw new Error(
+              `${arn} was not deleted, so every DNS record stays: ${messageOf(error)}`,
+            );
+          }),
       { concurrency: 4 },
     );
   }
@@ -126,3 +131,5 @@ export class Demolition {
     return stack;
   }
 }
+
+const aws = onlyOnce(() => new Aws(process.env));

@@ -23,7 +23,9 @@ export class TokenWatch {
   vaultFault?: string;
   /** An expiring token is only in Vault, so it is unknown when that is down. */
   knowsEveryToken = true;
-  private readonly vault = once(() => new VaultClient(this.job.project.settings.vault));
+  private readonly vault = once(
+    () => new VaultClient(this.job.project.settings.vault, process.env),
+  );
   private readonly doomed: VaultEntry[] = [];
 
   constructor(private readonly job: Job & { ref: ClusterStackRef }) {}

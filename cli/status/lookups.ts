@@ -1,7 +1,8 @@
 import type { StackRef } from "../../stacks/catalog";
 import { deployCommand, keyturnCommand } from "../../stacks/command-lines";
 import type { Project } from "../../stacks/config/project";
-import { describeCertificate } from "../../engine/clients/aws";
+import { Aws } from "../../engine/clients/aws";
+import { once as onlyOnce } from "../../engine/once";
 import { absentRegion, awaitsDelivery, deployedOf, entriesIn, leafPemIn } from "../deployed";
 import type { Deployed } from "../deployed";
 import type { Item } from "../inventory";
@@ -66,7 +67,7 @@ async function inAcm(
 ): Promise<Partial<Row>> {
   const settings = project.settings.certificates?.[item.name];
   const arn = deployed?.location ?? "";
-  const found = await describeCertificate(settings ?? {}, arn);
+  const found = await aws().describeCertificate(settings ?? {}, arn);
   const dates = {
     issuedAt: found?.NotBefore?.toISOString(),
     expiresAt: found?.NotAfter?.toISOString(),
@@ -83,3 +84,5 @@ export function lookUp(source: Source, entry: Entry): Promise<Partial<Row>> {
   const lookups = { token: inVault, certificate: inCluster, ca: inCluster, acm: inAcm };
   return lookups[entry.item.kind](source, entry);
 }
+
+const aws = onlyOnce(() => new Aws(process.env));

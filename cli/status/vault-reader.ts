@@ -4,7 +4,7 @@ import { once } from "../../engine/once";
 
 /** Vault for `status`, which needs it only for expiring tokens, and may be run without a Vault token. */
 export class VaultReader {
-  private readonly client = once(() => new VaultClient(this.settings));
+  private readonly client = once(() => new VaultClient(this.settings, process.env));
   private failed = false;
 
   constructor(private readonly settings: VaultSettings) {}

@@ -71,7 +71,7 @@ function checkLife(
 export function accessChecks(project: Project, ref: ClusterStackRef): Check[] {
   const home = accessNamespace(project.settings.name);
   const privileged = privilegedNamespaces(ref.cluster.loadBalancerController?.namespace);
-  const vault = once(() => new VaultClient(project.settings.vault));
+  const vault = once(() => new VaultClient(project.settings.vault, process.env));
   const deploy = `run ${deployCommand(ref)}`;
 
   const check = async (holder: Holder): Promise<void> => {

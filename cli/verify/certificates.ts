@@ -9,7 +9,8 @@ import { identityOf, isAmbient } from "../../stacks/config/aws-identity";
 import type { AwsIdentity } from "../../stacks/config/aws-identity";
 import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
-import { cnamesIn, describeCertificate } from "../../engine/clients/aws";
+import { Aws } from "../../engine/clients/aws";
+import { once as onlyOnce } from "../../engine/once";
 import { absentRegion, deployedOf } from "../deployed";
 import { addressesOf, itemsOf } from "../inventory";
 import type { Item } from "../inventory";
@@ -33,7 +34,7 @@ function recordReader({ settings }: Project) {
     }
     const hosted = { ...identityOf(isAmbient(zone) ? owner : zone), name, id: zone.id };
     const key = JSON.stringify(hosted);
-    const listing = listings.get(key) ?? cnamesIn(hosted, region);
+    const listing = listings.get(key) ?? aws().cnamesIn(hosted, region);
     listings.set(key, listing);
     return { value: (await listing).get(record), external: false };
   };
@@ -55,7 +56,7 @@ export function certificateChecks(project: Project): Check[] {
       throw new Fault(`is not deployed${absent ? ` in ${absent}` : ""}`, deploy);
     }
     for (const arn of arns) {
-      const certificate = await describeCertificate(entry, arn);
+      const certificate = await aws().describeCertificate(entry, arn);
       if (!certificate) throw new Fault(`${arn} is gone`, deploy);
       const uncovered = namesOf(entry).find(
         (name) => !certificate.SubjectAlternativeNames?.includes(name),
@@ -83,3 +84,5 @@ export function certificateChecks(project: Project): Check[] {
   const items = itemsOf(project, REF);
   return items.map((item) => ({ stack: CERTIFICATES, name: item.name, run: () => check(item) }));
 }
+
+const aws = onlyOnce(() => new Aws(process.env));
