@@ -4,10 +4,14 @@ import { awsSession } from "./auth/aws-credentials";
 import { eksToken } from "./auth/eks-token";
 import { execCredential, requestedVersion } from "./auth/exec-credential";
 import { gkeToken } from "./auth/gke-token";
+import { processCredentials } from "./auth/process-credentials";
 
 async function answer(): Promise<string> {
   const invocation = parseInvocation(process.argv.slice(2));
   if (invocation.command === "help") return USAGE;
+  if (invocation.command === "aws-credentials") {
+    return processCredentials(await awsSession(invocation));
+  }
   const token =
     invocation.command === "aws"
       ? eksToken(invocation.clusterName, await awsSession(invocation))

@@ -12,6 +12,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { CLIENT_NODE } from "./client-node";
 import { jsonSchema } from "./json-schema";
 import { BUNDLE, CODE_CACHE, launch } from "./launcher";
 
@@ -55,7 +56,7 @@ function compile(source: string): void {
 
 function sourcesIn(folder: string): string[] {
   return readdirSync(folder, { recursive: true, encoding: "utf8" })
-    .filter((file) => file.endsWith(".ts"))
+    .filter((file) => /(?<!\.d)\.ts$/.test(file))
     .map((file) => join(folder, file));
 }
 
@@ -83,6 +84,7 @@ async function buildAll(): Promise<void> {
   for (const output of ["dist", "bin"]) rmSync(output, { recursive: true, force: true });
   ["main.ts", ...["lib", "stacks", "engine", "cli"].flatMap(sourcesIn)].forEach(compile);
   writeFileSync("dist/keyturn.schema.json", JSON.stringify(jsonSchema()));
+  await build({ ...FOR_NODE, ...CLIENT_NODE });
 
   const exported = Object.entries(SOURCES).map(
     ([name, path]) => `exports.${name} = () => require("${path}");`,

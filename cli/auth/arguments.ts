@@ -4,8 +4,10 @@ export const USAGE = `Usage:
   keyturn-auth aws --cluster-name NAME [--region REGION] [--profile PROFILE] [--account-id ID]
                    [--role-arn ARN [--external-id ID] [--session-name NAME]]
   keyturn-auth gcp
+  keyturn-auth aws-credentials [the options of aws, without --cluster-name]
 
-Prints an ExecCredential for kubectl. The arguments of "aws eks get-token" work too.`;
+Prints an ExecCredential for kubectl. The arguments of "aws eks get-token" work too.
+aws-credentials prints the AWS credentials themselves, as a credential_process does.`;
 
 export class UsageError extends Error {}
 
@@ -20,6 +22,7 @@ export interface AwsIdentityOptions {
 
 export type Invocation =
   | ({ readonly command: "aws"; readonly clusterName: string } & AwsIdentityOptions)
+  | ({ readonly command: "aws-credentials" } & AwsIdentityOptions)
   | { readonly command: "gcp" | "help" };
 
 const text = { type: "string" } as const;
@@ -54,7 +57,7 @@ export function parseInvocation(args: string[]): Invocation {
     if (Object.keys(values).length > 0) throw new UsageError("gcp takes no options");
     return { command };
   }
-  if (command !== "aws" && command !== "eks get-token") {
+  if (!["aws", "eks get-token", "aws-credentials"].includes(command)) {
     throw new UsageError(command ? `"${command}" is not a command` : "name a cloud: aws or gcp");
   }
   // Templates leave unused options empty.
@@ -62,13 +65,10 @@ export function parseInvocation(args: string[]): Invocation {
   const roleArn = values["role-arn"] || values.role || undefined;
   const externalId = values["external-id"] || undefined;
   const sessionName = values["session-name"] || undefined;
-  if (!clusterName) throw new UsageError("--cluster-name is missing");
   if (!roleArn && (externalId || sessionName)) {
     throw new UsageError("--external-id and --session-name need --role-arn");
   }
-  return {
-    command: "aws",
-    clusterName,
+  const identity = {
     region: values.region || undefined,
     profile: values.profile || undefined,
     accountId: values["account-id"] || undefined,
@@ -76,4 +76,10 @@ export function parseInvocation(args: string[]): Invocation {
     externalId,
     sessionName,
   };
+  if (command === "aws-credentials") {
+    if (clusterName) throw new UsageError("aws-credentials takes no --cluster-name");
+    return { command, ...identity };
+  }
+  if (!clusterName) throw new UsageError("--cluster-name is missing");
+  return { command: "aws", clusterName, ...identity };
 }

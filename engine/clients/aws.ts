@@ -1,82 +1,141 @@
+import { dirname, join } from "node:path";
 import { ACM } from "@aws-sdk/client-acm";
 import type { CertificateDetail } from "@aws-sdk/client-acm";
+import { EKS } from "@aws-sdk/client-eks";
+import type { Cluster } from "@aws-sdk/client-eks";
 import { Route53 } from "@aws-sdk/client-route-53";
-import type { ListResourceRecordSetsResponse } from "@aws-sdk/client-route-53";
+import { state as sdkState } from "@aws-sdk/core/client";
 import { regionOf } from "../../lib/aws/shapes";
 import type { AwsIdentity } from "../../stacks/config/aws-identity";
-import { awsClientConfig } from "../../cli/auth/aws-client";
-import { awsSession } from "../../cli/auth/aws-credentials";
+import type { EksSettings } from "../../stacks/config/cluster-schema";
+import { redact } from "../redact";
+import { runPlugin } from "./plugin";
+import { agentFor, proxyFor } from "./proxy";
+import { Renewed } from "./renewed";
+import type { Expiring } from "./renewed";
+import { listCnames } from "./route53";
+import type { HostedZone } from "./route53";
 
-const configs = new Map<string, Promise<object>>();
+export type { HostedZone };
 
-function configFor({ roleArn, profile, accountId }: AwsIdentity, region: string): Promise<object> {
-  const options = { roleArn, profile, accountId, region, sessionName: "keyturn" };
-  const key = JSON.stringify(options);
-  const connect = async (): Promise<object> => ({
-    ...(await awsClientConfig(region)),
-    ...(await awsSession(options)),
-    // Route 53 allows five calls a second.
-    maxAttempts: 6,
-  });
-  const config = configs.get(key) ?? connect();
-  configs.set(key, config);
-  return config;
+interface Credentials extends Expiring {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string;
 }
 
-/** Resolves to nothing if the certificate is gone. */
-async function inAcm<T>(
-  identity: AwsIdentity,
-  arn: string,
-  call: (acm: ACM) => Promise<T>,
-): Promise<T | undefined> {
-  return call(new ACM(await configFor(identity, regionOf(arn)))).catch((error: Error) => {
-    if (error.name === "ResourceNotFoundException") return undefined;
-    throw error;
-  });
+type Printed = Partial<
+  Record<"AccessKeyId" | "SecretAccessKey" | "SessionToken" | "Expiration", string>
+>;
+
+/** By the name that each has in `AWS_ENDPOINT_URL_<service>`. */
+type Service = "ACM" | "EKS" | "ROUTE_53";
+
+/** From keyturn-auth, in a process of its own, since the SDK's providers read only `process.env`. */
+async function credentialsFor(flags: string[], env: NodeJS.ProcessEnv): Promise<Credentials> {
+  const script = join(dirname(require.resolve("keyturn/package.json")), "bin", "keyturn-auth.js");
+  const args = [script, "aws-credentials", ...flags];
+  const plugin = { name: "signing in to AWS", command: process.execPath, args };
+  const printed = await runPlugin<Printed>(plugin, env);
+  const { AccessKeyId = "", SecretAccessKey = "", SessionToken, Expiration } = printed ?? {};
+  return {
+    accessKeyId: AccessKeyId,
+    secretAccessKey: SecretAccessKey,
+    sessionToken: SessionToken,
+    expiration: Expiration ? new Date(Expiration) : undefined,
+  };
 }
 
-export async function describeCertificate(
-  identity: AwsIdentity,
-  arn: string,
-): Promise<CertificateDetail | undefined> {
-  const found = await inAcm(identity, arn, (acm) =>
-    acm.describeCertificate({ CertificateArn: arn }),
-  );
-  return found?.Certificate;
+function flagsOf({ roleArn, profile, accountId }: AwsIdentity, region: string): string[] {
+  const role = { "role-arn": roleArn, "session-name": roleArn && "keyturn" };
+  return Object.entries({ region, profile, "account-id": accountId, ...role })
+    .filter(([, value]) => value !== undefined)
+    .map(([flag, value]) => `--${flag}=${value}`);
 }
 
-export async function deleteCertificate(identity: AwsIdentity, arn: string): Promise<void> {
-  await inAcm(identity, arn, (acm) => acm.deleteCertificate({ CertificateArn: arn }));
+function unlessGone(error: Error): undefined {
+  if (error.name !== "ResourceNotFoundException") throw error;
 }
 
-export interface HostedZone extends AwsIdentity {
-  readonly name: string;
-  readonly id?: string;
-}
+/** The few calls that keyturn makes to AWS itself. */
+export class Aws {
+  private readonly sessions = new Map<string, Renewed<Credentials>>();
+  private readonly listings = new Map<string, Promise<Map<string, string>>>();
 
-/** Every CNAME of a public zone, by name. Both sides end in a dot. */
-export async function cnamesIn(zone: HostedZone, region: string): Promise<Map<string, string>> {
-  const route53 = new Route53(await configFor(zone, region));
-  const found = zone.id ? undefined : await route53.listHostedZonesByName({ DNSName: zone.name });
-  const HostedZoneId =
-    zone.id ??
-    found?.HostedZones?.find(({ Name, Config }) => Name === `${zone.name}.` && !Config?.PrivateZone)
-      ?.Id;
-  if (!HostedZoneId) throw new Error(`there is no public zone ${zone.name}`);
+  constructor(private readonly env: NodeJS.ProcessEnv) {}
 
-  const cnames = new Map<string, string>();
-  let page: ListResourceRecordSetsResponse | undefined;
-  do {
-    page = await route53.listResourceRecordSets({
-      HostedZoneId,
-      StartRecordName: page?.NextRecordName,
-      StartRecordType: page?.NextRecordType,
-      StartRecordIdentifier: page?.NextRecordIdentifier,
-    });
-    for (const { Type, Name = "", ResourceRecords } of page.ResourceRecordSets ?? []) {
-      if (Type === "CNAME")
-        cnames.set(Name, (ResourceRecords?.[0]?.Value ?? "").replace(/\.?$/, "."));
+  /** Resolves to nothing if the certificate is gone. */
+  async describeCertificate(
+    identity: AwsIdentity,
+    arn: string,
+  ): Promise<CertificateDetail | undefined> {
+    const found = await this.call("ACM", identity, regionOf(arn), (config) =>
+      new ACM(config).describeCertificate({ CertificateArn: arn }).catch(unlessGone),
+    );
+    return found?.Certificate;
+  }
+
+  async deleteCertificate(identity: AwsIdentity, arn: string): Promise<void> {
+    await this.call("ACM", identity, regionOf(arn), (config) =>
+      new ACM(config).deleteCertificate({ CertificateArn: arn }).catch(unlessGone),
+    );
+  }
+
+  async describeCluster(eks: EksSettings): Promise<Cluster | undefined> {
+    const found = await this.call("EKS", eks, eks.region, (config) =>
+      new EKS(config).describeCluster({ name: eks.name }).catch(unlessGone),
+    );
+    return found?.cluster;
+  }
+
+  /** Every CNAME of a public zone, by name. Both sides end in a dot. */
+  cnamesIn(zone: HostedZone, region: string): Promise<Map<string, string>> {
+    const key = JSON.stringify([zone.name, zone.id, flagsOf(zone, "")]);
+    const listing =
+      this.listings.get(key) ??
+      this.call("ROUTE_53", zone, region, (config) => listCnames(new Route53(config), zone));
+    this.listings.set(key, listing);
+    return listing;
+  }
+
+  private async call<T>(
+    service: Service,
+    identity: AwsIdentity,
+    region: string,
+    work: (config: object) => Promise<T>,
+  ): Promise<T> {
+    const flags = flagsOf(identity, region);
+    const key = JSON.stringify(flags);
+    const session = this.sessions.get(key) ?? new Renewed(() => credentialsFor(flags, this.env));
+    this.sessions.set(key, session);
+    try {
+      // The plugin starts first, and works while the SDK loads.
+      const signingIn = session.get();
+      const credentials = (): Promise<Credentials> => session.get();
+      const start = async (): Promise<T> => work({ ...this.config(service, region), credentials });
+      return (await Promise.all([signingIn, start()]))[1];
+    } catch (error) {
+      const { name, message, code = name } = error as NodeJS.ErrnoException;
+      throw Object.assign(new Error(redact(message || code, this.env)), { name });
     }
-  } while (page.IsTruncated);
-  return cnames;
+  }
+
+  private config(service: Service, region: string): object {
+    const { env } = this;
+    // On Node 20 the SDK would print a warning about its future releases.
+    sdkState.warningEmitted = true;
+    const endpoint = env[`AWS_ENDPOINT_URL_${service}`] || env.AWS_ENDPOINT_URL || undefined;
+    const host = service === "ROUTE_53" ? "route53" : `${service.toLowerCase()}.${region}`;
+    const url = new URL(endpoint ?? `https://${host}.amazonaws.com`);
+    const proxy = proxyFor(url, env);
+    const agent = proxy && agentFor(url, proxy);
+    const requestHandler = {
+      connectionTimeout: 3000,
+      requestTimeout: 5000,
+      throwOnRequestTimeout: true,
+      ...(agent && { httpAgent: agent, httpsAgent: agent }),
+    };
+    // Route 53 allows five calls a second.
+    return { region, endpoint, requestHandler, maxAttempts: 6 };
+  }
 }

@@ -3,23 +3,34 @@ import { JsonApi } from "./json-api";
 import type { Reply } from "./json-api";
 import type { VaultEntry } from "./vault";
 
-const connections = new Map<string, JsonApi>();
+/** The way to an API server, with no credential in it. */
+export type Route = Pick<
+  KubeconfigRef,
+  "server" | "caData" | "tlsServerName" | "insecure" | "proxyUrl"
+>;
+
+export type HeldToken = Pick<VaultEntry, "server" | "ca_data" | "token">;
 
 /** A cluster as the holder of a token sees it. */
 export class TokenHolder {
   private readonly api: JsonApi;
 
-  /** The file's own way to the cluster, such as a tunnel, goes before the entry's. */
+  /**
+   * The file's own way to the cluster, such as a tunnel, goes before the entry's. Holders that are
+   * given the same `connections` share them.
+   */
   constructor(
-    private readonly entry: VaultEntry,
-    route?: KubeconfigRef,
+    private readonly entry: HeldToken,
+    route?: Route,
+    env?: NodeJS.ProcessEnv,
+    connections = new Map<string, JsonApi>(),
   ) {
     const server = route?.server ?? entry.server ?? "";
     const ca = Buffer.from(route?.caData ?? entry.ca_data ?? "", "base64").toString();
     const tls = { ca, servername: route?.tlsServerName, rejectUnauthorized: !route?.insecure };
     const options = { tls, proxyUrl: route?.proxyUrl };
     const key = JSON.stringify([server, options]);
-    this.api = connections.get(key) ?? new JsonApi(server, options);
+    this.api = connections.get(key) ?? new JsonApi(server, { ...options, env });
     connections.set(key, this.api);
   }
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { JsonApi } from "./json-api";
+import { JsonApi, Unreachable } from "./json-api";
 import type { ApiOptions, Reply, TlsOptions } from "./json-api";
 
 /** What a holder finds in Vault. A hand edit may have left anything. */
@@ -34,8 +34,9 @@ export class VaultClient {
   readonly api: JsonApi;
   private readonly options: ApiOptions;
   private active?: JsonApi;
+  private failure?: Unreachable;
 
-  constructor(settings: VaultSettings, env: NodeJS.ProcessEnv = process.env) {
+  constructor(settings: VaultSettings, env: NodeJS.ProcessEnv) {
     const address = settings.address ?? env.VAULT_ADDR;
     if (!address) throw new Error("Vault's address is unknown; set vault.address or VAULT_ADDR");
     const tokenFile = join(env.HOME ?? homedir(), ".vault-token");
@@ -46,7 +47,7 @@ export class VaultClient {
       "x-vault-token": token.trim(),
       ...(namespace && { "x-vault-namespace": namespace }),
     };
-    this.options = { tls: tlsOptions(env), headers };
+    this.options = { tls: tlsOptions(env), headers, env };
     this.api = new JsonApi(address, this.options);
   }
 
@@ -64,11 +65,21 @@ export class VaultClient {
   private async call<T>(method: string, section: string, path: string): Promise<Reply<T>> {
     // A mount may hold slashes, but the path below it always has four segments.
     const url = `/v1/${path.replace(/(\/[^/]+){4}$/, `/${section}$&`)}`;
-    const first = await this.api.request<T>(method, encodeURI(url));
-    const reply = first.location ? await this.follow<T>(method, first.location) : first;
+    const reply = await this.send<T>(method, encodeURI(url));
     if (reply.status < 300 || reply.status === 404) return reply;
     const remedy = reply.status === 403 ? "check the token's policy" : "check that it is unsealed";
     throw new Error(`Vault answered ${reply.status} for ${path}; ${remedy}`);
+  }
+
+  /** After one failed connection the rest fail at once, or each would wait for its own timeout. */
+  private async send<T>(method: string, url: string): Promise<Reply<T>> {
+    if (this.failure) throw this.failure;
+    try {
+      const first = await this.api.request<T>(method, url);
+      return first.location ? await this.follow<T>(method, first.location) : first;
+    } catch (error) {
+      throw error instanceof Unreachable ? (this.failure ??= error) : error;
+    }
   }
 
   /** A standby that does not forward names the active node. Vault's own clients also go one hop. */

@@ -1,0 +1,32 @@
+import type { ListResourceRecordSetsResponse, Route53 } from "@aws-sdk/client-route-53";
+import type { AwsIdentity } from "../../stacks/config/aws-identity";
+
+export interface HostedZone extends AwsIdentity {
+  readonly name: string;
+  readonly id?: string;
+}
+
+export async function listCnames(route53: Route53, zone: HostedZone): Promise<Map<string, string>> {
+  const found = zone.id ? undefined : await route53.listHostedZonesByName({ DNSName: zone.name });
+  const HostedZoneId =
+    zone.id ??
+    found?.HostedZones?.find(({ Name, Config }) => Name === `${zone.name}.` && !Config?.PrivateZone)
+      ?.Id;
+  if (!HostedZoneId) throw new Error(`there is no public zone ${zone.name}`);
+
+  const cnames = new Map<string, string>();
+  let page: ListResourceRecordSetsResponse | undefined;
+  do {
+    page = await route53.listResourceRecordSets({
+      HostedZoneId,
+      StartRecordName: page?.NextRecordName,
+      StartRecordType: page?.NextRecordType,
+      StartRecordIdentifier: page?.NextRecordIdentifier,
+    });
+    for (const { Type, Name = "", ResourceRecords } of page.ResourceRecordSets ?? []) {
+      if (Type === "CNAME")
+        cnames.set(Name, (ResourceRecords?.[0]?.Value ?? "").replace(/\.?$/, "."));
+    }
+  } while (page.IsTruncated);
+  return cnames;
+}
