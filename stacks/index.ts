@@ -13,7 +13,13 @@ import type { Synthesized } from "./synthesize";
 /** `keyturn/stacks`: the file's stacks, from a plain object. */
 
 export { ConfigError, InputError } from "./config/errors";
-export type * from "./config/input";
+export type {
+  AccessConfig,
+  ClusterConfig,
+  KeyturnConfig,
+  StateConfig,
+  WebhookConfig,
+} from "./config/input";
 export type { Synthesized } from "./synthesize";
 
 export interface ConfigOptions {

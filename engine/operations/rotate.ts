@@ -180,7 +180,7 @@ class RotationTask implements Task<RotationReport> {
         report.oldTokensRefused = await watch
           .oldRefused()
           .catch((error: unknown) => Promise.reject(failure ?? error));
-        report.revoked = report.oldTokensRefused > 0 || request.revoke;
+        report.revoked = !!report.oldTokensRefused || request.revoke;
       }
       if (failure) throw failure;
       await (watch?.newAccepted() ?? confirmArrival(target, raised));

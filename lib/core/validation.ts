@@ -1,6 +1,7 @@
 import type { Construct } from "constructs";
 import { distance } from "fastest-levenshtein";
 import type { z } from "zod";
+import type { SameKeys } from "./same-keys";
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -36,7 +37,11 @@ export function validate<T>(schema: z.ZodType<T>, input: unknown): Validated<T> 
 }
 
 /** A construct's props with their defaults, or an error that lists every problem. */
-export function parseProps<T>(construct: Construct, schema: z.ZodType<T>, props: unknown): T {
+export function parseProps<T, P>(
+  construct: Construct,
+  schema: z.ZodType<T>,
+  props: P & SameKeys<P, T>,
+): T {
   const result = validate(schema, props);
   if (!result.problems) return result.value;
   throw propsError(construct, result.problems);

@@ -2,16 +2,18 @@ import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
 import { PrivateKey } from "@cdktf/provider-tls/lib/private-key";
 import { Construct } from "constructs";
 import type { z } from "zod";
-import { expr } from "../core/expression";
+import { addressOf, expr } from "../core/expression";
 import { parseProps, propsError } from "../core/validation";
 import type { Problem } from "../core/validation";
 import type { PolicyRule } from "../kubernetes/rbac";
+import { declare, instanceOf, nameRotatables } from "../rotation/declare";
 import { RotationAnchor } from "../rotation/rotation-anchor";
 import type { SecretMount } from "../webhook/deployment";
 import type { WebhookOptions, WebhookPlacement } from "../webhook/props";
 import { Webhook } from "../webhook/webhook";
 import type { ServerSpec } from "../webhook/webhook";
 import type { PeprBuild } from "./build";
+import { API_PATH_KEY } from "./facts";
 import { hookFor } from "./hook";
 import { HEALTH_PATH, MOUNT_PATHS, PEPR_NAMESPACE, PORT } from "./names";
 import type { PeprPod } from "./objects";
@@ -36,6 +38,8 @@ export interface PeprModuleProps extends PeprOptions, WebhookPlacement {
   readonly dist: string;
 }
 
+const API_PATH_CHECKSUM = "keyturn.dev/api-path";
+
 export function environmentOf(pod: PeprPod): Record<string, string> {
   return Object.fromEntries(pod.spec.containers[0].env.map(({ name, value }) => [name, value]));
 }
@@ -52,6 +56,7 @@ export class PeprModule extends Construct {
   readonly apiPath: string;
 
   private readonly settings: z.output<typeof peprModuleSchema>;
+  private apiPathSecret?: SecretV1;
 
   constructor(scope: Construct, id: string, props: PeprModuleProps) {
     super(scope, id);
@@ -63,6 +68,7 @@ export class PeprModule extends Construct {
     );
     if (!build) throw propsError(this, problems);
     this.build = build;
+    nameRotatables(this, id);
 
     this.webhook = new Webhook(this, "Default", {
       name: build.name,
@@ -90,15 +96,30 @@ export class PeprModule extends Construct {
 
   /** The hash of a key that serves no other purpose, which spares users one more provider. */
   private addApiPath(providers: WebhookPlacement["providers"]): string {
-    const anchor = new RotationAnchor(this, "ApiPathAnchor", {
-      version: this.settings.apiPathVersion ?? 1,
-    });
+    const { apiPathVersion: version = 1 } = this.settings;
+    const anchor = new RotationAnchor(this, "ApiPathAnchor", { version });
     const seed = new PrivateKey(this, "ApiPathSeed", {
       provider: providers?.tls,
       algorithm: "ED25519",
     });
     seed.addOverride("for_each", expr`toset([${anchor.suffix}])`);
     anchor.guard(seed);
+    declare(this, () => {
+      const { webhook, apiPathSecret: secret } = this;
+      const served = secret && {
+        ...webhook.placeOf(secret.metadata.nameInput ?? ""),
+        namespace: PEPR_NAMESPACE,
+      };
+      const delivering = webhook.carriersOf(secret, API_PATH_CHECKSUM, "path");
+      return {
+        kind: "api-path",
+        version,
+        anchor: addressOf(anchor),
+        instances: instanceOf(seed, anchor.suffix),
+        resources: { issuer: [anchor, seed].map(addressOf), ...delivering },
+        facts: { served },
+      };
+    });
     return expr`sha256(${seed}[${anchor.suffix}].private_key_pem)`.toString();
   }
 
@@ -125,8 +146,9 @@ export class PeprModule extends Construct {
     const secret = new SecretV1(this, "ApiPath", {
       ...this.webhook.meta(),
       metadata: this.webhook.metadata(`${this.build.name}-api-path`),
-      data: { value: this.apiPath },
+      data: { [API_PATH_KEY]: this.apiPath },
     });
+    this.apiPathSecret = secret;
     const apiPath = {
       name: "api-path",
       secretName: secret.metadata.name,
@@ -134,7 +156,7 @@ export class PeprModule extends Construct {
     };
     this.webhook.addServer("Admission", {
       ...this.serverFor(pod, [apiPath, code]),
-      checksums: { "keyturn.dev/api-path": expr`sha256(${this.apiPath})`.toString() },
+      checksums: { [API_PATH_CHECKSUM]: expr`sha256(${this.apiPath})`.toString() },
     });
   }
 

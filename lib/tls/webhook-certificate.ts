@@ -8,6 +8,7 @@ import { unique } from "../core/names";
 import { share } from "../core/share";
 import { parseProps } from "../core/validation";
 import { declare, instanceOf } from "../rotation/declare";
+import type { Resources } from "../rotation/manifest";
 import { RotationAnchor } from "../rotation/rotation-anchor";
 import { CertificateAuthority, KEY_KINDS } from "./certificate-authority";
 import type { Served } from "./facts";
@@ -15,10 +16,8 @@ import type { WebhookCertificateProps } from "./props";
 import { hours, webhookCertificateSchema } from "./schema";
 
 /** How a certificate gets into a cluster. */
-export interface Delivery {
+export interface Delivery extends Omit<Resources, "issuer"> {
   readonly served?: Served;
-  /** The arguments that carry it, by the address of their resource. */
-  readonly carriers: Record<string, string[]>;
 }
 
 /** A CA and a serving certificate that Terraform holds, and that change only when asked or due. */
@@ -91,9 +90,9 @@ export class WebhookCertificate extends Construct {
 
     const issuer = [this.anchor, key, request, this.leaf, ...authority.resources];
     const describe = () => {
-      const { served, carriers } = this.delivery?.() ?? {};
+      const { served, ...delivering } = this.delivery?.() ?? {};
       return {
-        resources: { issuer: issuer.map(addressOf), carriers },
+        resources: { issuer: issuer.map(addressOf), ...delivering },
         facts: { caVersion: settings.caVersion, namespace: service?.namespace, served },
       };
     };

@@ -7,10 +7,12 @@ import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY } from "../kubernetes/names";
 import { Grant } from "../kubernetes/rbac";
 import type { PolicyRule } from "../kubernetes/rbac";
+import { nameRotatables, referenceTo } from "../rotation/declare";
+import type { Resources } from "../rotation/manifest";
+import type { Served } from "../tls/facts";
 import { certificateOptionsOf } from "../tls/schema";
 import { WebhookCertificate } from "../tls/webhook-certificate";
 import type { ContainerSpec, DeploymentSpec } from "./deployment";
-import { objectNames } from "./object-names";
 import type { WebhookPlacement } from "./props";
 import { Registration } from "./registration";
 import type { Hooks, ScopedHook } from "./registration";
@@ -33,6 +35,8 @@ export interface ServerSpec extends Partial<Omit<DeploymentSpec, "container">> {
   readonly container: ContainerSpec;
 }
 
+const CERTIFICATE_CHECKSUM = "keyturn.dev/certificate";
+
 /** What every kind of webhook has: a namespace, an account, a certificate, servers and a registration. */
 export class Webhook extends Construct {
   readonly name: string;
@@ -44,7 +48,11 @@ export class Webhook extends Construct {
 
   private readonly prerequisites: ITerraformDependable[];
   private readonly workloads: Workload[] = [];
+  private readonly namespaceLabels: TerraformResource[];
+  /** The keys of labels and annotations that only describe a Deployment. */
+  private readonly descriptive: string[] = [];
   private tlsSecret?: SecretV1;
+  private hooks: Served["hooks"] = [];
 
   constructor(
     scope: Construct,
@@ -59,7 +67,8 @@ export class Webhook extends Construct {
     [name, ...(props.otherServices ?? [])].forEach((service) => shared.reserve(service));
     const create = settings.createNamespace ?? !/^(default$|kube-)/.test(namespace);
     this.prerequisites = create ? [shared.create(dependsOn), ...dependsOn] : [...dependsOn];
-    this.prerequisites.push(...shared.label(this, name, props.namespaceLabels ?? {}, this.meta()));
+    this.namespaceLabels = shared.label(this, name, props.namespaceLabels ?? {}, this.meta());
+    this.prerequisites.push(...this.namespaceLabels);
     exemptNamespaces(this).add(namespace);
 
     const others = (props.otherServices ?? []).map((service) => `${service}.${namespace}.svc`);
@@ -68,6 +77,15 @@ export class Webhook extends Construct {
       service: { name, namespace },
       hosts: settings.dev ? [settings.dev.host] : others,
       provider: providers?.tls,
+    });
+    nameRotatables(this, name);
+    this.certificate.delivery = () => ({
+      served: this.tlsSecret && {
+        ...this.placeOf(`${name}-tls`),
+        service: name,
+        hooks: this.hooks,
+      },
+      ...this.carriersOf(this.tlsSecret, CERTIFICATE_CHECKSUM, "ca_bundle"),
     });
 
     this.account = new ServiceAccountV1(this, "Account", {
@@ -90,11 +108,43 @@ export class Webhook extends Construct {
     return { name, namespace: this.namespace, labels: MANAGED_BY };
   }
 
+  /** Where the commands find one of the webhook's Secrets, and its registration. */
+  placeOf(secret: string): Omit<Served, "service" | "hooks"> {
+    return {
+      secret,
+      configuration: this.name,
+      clusterProvider: referenceTo(this.props.providers?.kubernetes),
+    };
+  }
+
+  /** How a new value gets from a Secret to the pods, by a checksum, and to an argument of the registration. */
+  carriersOf(
+    secret: SecretV1 | undefined,
+    checksum: string,
+    argument: string,
+  ): Omit<Resources, "issuer"> {
+    const carriers: [TerraformResource | undefined, string[]][] = [
+      [secret, ["data"]],
+      ...this.workloads.map(({ deployment }): [TerraformResource, string[]] => [
+        deployment,
+        [checksum, ...this.descriptive],
+      ]),
+      ...this.configurations.map((each): [TerraformResource, string[]] => [each, [argument]]),
+    ];
+    return {
+      // New pods must find the namespace labelled, and a leak must not wait for a deploy to do that.
+      delivery: this.namespaceLabels.map(addressOf),
+      carriers: Object.fromEntries(
+        carriers.flatMap(([each, names]) => (each ? [[addressOf(each), names]] : [])),
+      ),
+    };
+  }
+
   addServer(id: string, { tlsMountPath, container, ...overrides }: ServerSpec): void {
     const { name, namespace, settings, rbac } = this.props;
     this.tlsSecret ??= new SecretV1(this, "Tls", {
       ...this.meta(),
-      metadata: this.metadata(objectNames(name).secret),
+      metadata: this.metadata(`${name}-tls`),
       type: "kubernetes.io/tls",
       data: {
         "tls.crt": this.certificate.certificatePem,
@@ -115,7 +165,7 @@ export class Webhook extends Construct {
       ...overrides,
       // Servers read their certificate once, at the start.
       checksums: {
-        "keyturn.dev/certificate": this.certificate.fingerprint,
+        [CERTIFICATE_CHECKSUM]: this.certificate.fingerprint,
         ...overrides.checksums,
       },
       container: {
@@ -125,6 +175,9 @@ export class Webhook extends Construct {
         preStop: settings.preStop,
       },
     };
+    this.descriptive.push(
+      ...Object.keys({ ...spec.metadata?.labels, ...spec.metadata?.annotations }),
+    );
     this.workloads.push(new Workload(this, id, spec, this.meta()));
   }
 
@@ -160,5 +213,7 @@ export class Webhook extends Construct {
       },
     );
     this.configurations.push(...registration.configurations);
+    const counts = { Mutating: mutating.length, Validating: validating.length };
+    this.hooks = (["Mutating", "Validating"] as const).filter((kind) => counts[kind] > 0);
   }
 }

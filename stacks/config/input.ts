@@ -8,7 +8,10 @@ import type {
   ValidationZone,
   WebhookOptions,
 } from "../../lib";
+import type { KeysOfOnlyOne, None } from "../../lib/core/same-keys";
 import type { AwsIdentity } from "./aws-identity";
+import type { KubeconfigRef } from "./kubeconfig";
+import type { Settings } from "./schema";
 
 /** `keyturn.yaml` as a plain object. docs/reference.md describes each key. */
 
@@ -69,3 +72,9 @@ export interface KeyturnConfig {
   >;
   readonly rotations?: Record<string, Record<string, Record<string, number>>>;
 }
+
+/** Compiles only while this type and the file's schema have the same keys. The loader fills in a kubeconfig. */
+export type MatchesSchema = None<
+  Exclude<KeysOfOnlyOne<KeyturnConfig, Settings>, `.clusters.*.kubeconfig.${FromKubeconfig}`>
+>;
+type FromKubeconfig = Exclude<keyof KubeconfigRef, "path" | "context">;
