@@ -82,8 +82,13 @@ export async function prepareTasks<R extends Report>(
   }
 
   const reports = prepared.map(({ report }) => report);
+  let isOpen = true;
+  const discard = (): Promise<void> => {
+    isOpen = false;
+    return release();
+  };
   const run = async (): Promise<R[]> => {
-    for (const { report, needs = [], execute } of prepared.splice(0)) {
+    for (const { report, needs = [], execute } of prepared) {
       const failed = reports.find(({ stack, error }) => error && needs.includes(stack));
       if (failed) report.error ??= `It needs ${failed.stack}, which failed.`;
       else if (signal?.aborted) fail(report, signal.reason);
@@ -91,6 +96,10 @@ export async function prepareTasks<R extends Report>(
     }
     return reports;
   };
-  const discard = (): Promise<void> => release().then(() => void prepared.splice(0));
-  return { reports, execute: () => run().finally(release), discard };
+  const execute = async (): Promise<R[]> => {
+    if (!isOpen) throw new Error("The operation was executed or discarded; prepare it again.");
+    isOpen = false;
+    return run().finally(release);
+  };
+  return { reports, execute, discard };
 }

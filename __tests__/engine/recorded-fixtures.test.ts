@@ -1,7 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { loadProject } from "../../stacks/config/project";
 import { FAKE_API_PATH, faker } from "../support/fake-secrets";
 
 const FOLDER = join(__dirname, "..", "fixtures", "recorded");
@@ -37,8 +36,4 @@ test("a real secret would be found, in each form that the recorder fakes", () =>
   for (const text of [key, token].flatMap((each) => [each, btoa(each), JSON.stringify(each)])) {
     expect([secretsIn(text).length, secretsIn(faker([])(text))]).toEqual([1, []]);
   }
-});
-
-test("the recorded keyturn.yaml loads", () => {
-  expect(loadProject(join(FOLDER, "keyturn.yaml")).settings.name).toBe("acme");
 });

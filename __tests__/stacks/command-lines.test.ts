@@ -3,15 +3,12 @@ import fc from "fast-check";
 import { keyturnCommand } from "../../stacks/command-lines";
 import { SEED } from "../support/synth";
 
-afterEach(() => delete process.env.KEYTURN_CONFIG);
-
 test("a shell reads a printed command as it was meant, with its file", () => {
   const word = fc.string({ unit: fc.constantFrom(..."a-. '\"\\$`~*;&#{!é"), minLength: 1 });
   fc.assert(
     fc.property(word, word, (file, name) => {
-      process.env.KEYTURN_CONFIG = file;
       const echo = `keyturn() { printf '%s\\n' "$KEYTURN_CONFIG" "$@"; }`;
-      const script = `${echo}; ${keyturnCommand("rotate", name)}`;
+      const script = `${echo}; ${keyturnCommand({ file }, "rotate", name)}`;
       const { stdout } = execa.sync("sh", ["-c", script], { env: { KEYTURN_CONFIG: undefined } });
       expect(stdout.split("\n")).toEqual([file, "rotate", name]);
     }),

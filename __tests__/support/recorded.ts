@@ -1,0 +1,65 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { kindOf } from "../../engine/kinds";
+import { fileTarget } from "../../engine/target";
+import { changesInJson } from "../../engine/terraform/plan-json";
+import { State } from "../../engine/terraform/state";
+import { joinViews } from "../../engine/views";
+import { selectStacks, stacksOf } from "../../stacks/catalog";
+import { checkSettings } from "../../stacks/config/project";
+
+/** What the released version deployed, for the rules that need no server. */
+
+export const RECORDED = join(__dirname, "..", "fixtures", "recorded");
+export const recordedText = (name) => readFileSync(join(RECORDED, name), "utf8");
+const recordedJson = (name) => JSON.parse(recordedText(name));
+
+export const recordedPlan = (name) =>
+  changesInJson({ resource_changes: recordedJson(`plans/${name}.json`) });
+
+/** A stack's views, after `edit` has changed the file's data, and without the addresses that `lost` matches. */
+export function recordedStack(stack, edit = () => undefined, lost = /^$/) {
+  const config = parse(recordedText("keyturn.yaml"));
+  edit({ ...config.clusters.lab, ...config, users: config.clusters.lab.access.users });
+  const { value: settings, problems } = checkSettings(config, RECORDED);
+  expect(problems).toBeUndefined();
+  const [ref] = selectStacks(stacksOf(settings), [stack]);
+  const target = fileTarget({ env: {} }, { dir: RECORDED, settings }, ref);
+  const json = recordedJson(`${stack}.state.json`);
+  const resources = json.resources.filter(({ type, name }) => !lost.test(`${type}.${name}`));
+  const state = new State(JSON.stringify({ ...json, resources }));
+  const views = joinViews(target.wanted(), state);
+  const thing = (name, kind) =>
+    views.things.find((each) => each.name === name && (!kind || each.kind === kind));
+  return { ...views, target, state, thing };
+}
+
+const COLLECTIONS = {
+  serviceaccounts: "serviceAccounts",
+  mutatingwebhookconfigurations: "mutating",
+  validatingwebhookconfigurations: "validating",
+};
+
+/** The findings for a thing against the recorded cluster and Vault, after `drift` has changed those. */
+export async function findingsOf(thing, drift = () => undefined) {
+  const [cluster, vault] = ["cluster.json", "vault.json"].map(recordedJson);
+  // The recording has the tokens' Secrets only in the state.
+  const tokens = new State(recordedText("lab-access.state.json")).instances("kubernetes_secret_v1");
+  cluster.secrets.push(...tokens.map(({ attributes }) => ({ metadata: attributes.metadata[0] })));
+  drift({ ...cluster, vault });
+  const objects = async (_, path) => {
+    const [, namespace, plural] = /(?:namespaces\/(.+))?\/(\w+)$/.exec(path);
+    const items = cluster[COLLECTIONS[plural] ?? plural].filter(
+      ({ metadata }) => metadata.namespace === namespace,
+    );
+    return new Map(items.map((item) => [item.metadata.name, item]));
+  };
+  const object = async (_, path) =>
+    (await objects(_, path.replace(/\/[^/]+$/, ""))).get(path.split("/").at(-1));
+  const systems = { objects, object, vault: () => ({ read: async (path) => vault[path] }) };
+  const real = await kindOf(thing).observe(thing, systems, false);
+  return kindOf(thing)
+    .compare(thing, real, { deploy: "DEPLOY", rotate: "ROTATE" })
+    .flatMap(({ findings }) => findings.map(({ problem, remedy }) => `${problem}: ${remedy}`));
+}
