@@ -12,11 +12,18 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { CLIENT_NODE } from "./client-node";
 import { jsonSchema } from "./json-schema";
 import { BUNDLE, CODE_CACHE, launch } from "./launcher";
+import { AWS_SDK, CLIENT_NODE, leaveOut } from "./pared-libraries";
 
 const FOR_NODE: BuildOptions = { bundle: true, platform: "node", minifyWhitespace: true };
+/** Tree-shakes, which needs the packages' ES modules. */
+const PARED: BuildOptions = {
+  minify: true,
+  mainFields: ["module", "main"],
+  conditions: ["module"],
+  supported: { "dynamic-import": false },
+};
 const SOURCES = { main: "./dist/main.js", keyturn: "./dist/cli/keyturn.js" };
 
 /** What synth needs on every run, and takes longer to find file by file than to run. */
@@ -28,8 +35,10 @@ const UNUSED = /^archiver$|\/locales\/index\.cjs$/;
 const onlySynthIsBundled: Plugin = {
   name: "only-synth-is-bundled",
   setup: (bundler) => {
-    bundler.onResolve({ filter: UNUSED }, ({ path }) => ({ path, namespace: "unused" }));
-    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "" }));
+    bundler.onResolve({ filter: /\/aws-sdk$/ }, () => ({
+      path: `../${AWS_SDK.outfile}`,
+      external: true,
+    }));
     bundler.onResolve({ filter: /^[^.]/ }, ({ path, importer }) =>
       FOR_SYNTH.test(path) || !importer.startsWith(resolve("dist"))
         ? undefined
@@ -84,7 +93,7 @@ async function buildAll(): Promise<void> {
   for (const output of ["dist", "bin"]) rmSync(output, { recursive: true, force: true });
   ["main.ts", ...["lib", "stacks", "engine", "cli"].flatMap(sourcesIn)].forEach(compile);
   writeFileSync("dist/keyturn.schema.json", JSON.stringify(jsonSchema()));
-  await build({ ...FOR_NODE, ...CLIENT_NODE });
+  for (const library of [CLIENT_NODE, AWS_SDK]) await build({ ...FOR_NODE, ...PARED, ...library });
 
   const exported = Object.entries(SOURCES).map(
     ([name, path]) => `exports.${name} = () => require("${path}");`,
@@ -95,7 +104,7 @@ async function buildAll(): Promise<void> {
     outfile: join("bin", BUNDLE),
     format: "iife",
     globalName: "programs",
-    plugins: [onlySynthIsBundled],
+    plugins: [leaveOut(UNUSED), onlySynthIsBundled],
   });
   for (const name of Object.keys(SOURCES)) {
     await buildProgram(name, codeOf(`require("./scripts/launcher").launch(__dirname, "${name}");`));
@@ -103,10 +112,7 @@ async function buildAll(): Promise<void> {
   await buildProgram("pepr-listen", { entryPoints: ["cli/dev/pepr-listen.ts"] });
   await buildProgram("keyturn-auth", {
     entryPoints: ["cli/keyturn-auth.ts"],
-    minify: true,
-    mainFields: ["module", "main"],
-    conditions: ["module"],
-    supported: { "dynamic-import": false },
+    ...PARED,
     plugins: [dynamicImportsStayOut],
   });
   saveCodeCache();

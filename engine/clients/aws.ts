@@ -1,14 +1,18 @@
 import { dirname, join } from "node:path";
-import { ACM } from "@aws-sdk/client-acm";
 import type { CertificateDetail } from "@aws-sdk/client-acm";
-import { EKS } from "@aws-sdk/client-eks";
-import type { Cluster } from "@aws-sdk/client-eks";
-import { Route53 } from "@aws-sdk/client-route-53";
-import { state as sdkState } from "@aws-sdk/core/client";
 import { regionOf } from "../../lib/aws/shapes";
 import type { AwsIdentity } from "../../stacks/config/aws-identity";
 import type { EksSettings } from "../../stacks/config/cluster-schema";
 import { redact } from "../redact";
+import {
+  ACMClient,
+  DeleteCertificateCommand,
+  DescribeCertificateCommand,
+  DescribeClusterCommand,
+  EKSClient,
+  Route53Client,
+  sdkState,
+} from "./aws-sdk";
 import { runPlugin } from "./plugin";
 import { agentFor, proxyFor } from "./proxy";
 import { Renewed } from "./renewed";
@@ -17,6 +21,11 @@ import { listCnames } from "./route53";
 import type { HostedZone } from "./route53";
 
 export type { HostedZone };
+
+export interface EksCluster {
+  readonly endpoint?: string;
+  readonly certificateAuthority?: { data?: string };
+}
 
 interface Credentials extends Expiring {
   readonly accessKeyId: string;
@@ -70,20 +79,24 @@ export class Aws {
     arn: string,
   ): Promise<CertificateDetail | undefined> {
     const found = await this.call("ACM", identity, regionOf(arn), (config) =>
-      new ACM(config).describeCertificate({ CertificateArn: arn }).catch(unlessGone),
+      new ACMClient(config)
+        .send(new DescribeCertificateCommand({ CertificateArn: arn }))
+        .catch(unlessGone),
     );
     return found?.Certificate;
   }
 
   async deleteCertificate(identity: AwsIdentity, arn: string): Promise<void> {
     await this.call("ACM", identity, regionOf(arn), (config) =>
-      new ACM(config).deleteCertificate({ CertificateArn: arn }).catch(unlessGone),
+      new ACMClient(config)
+        .send(new DeleteCertificateCommand({ CertificateArn: arn }))
+        .catch(unlessGone),
     );
   }
 
-  async describeCluster(eks: EksSettings): Promise<Cluster | undefined> {
+  async describeCluster(eks: EksSettings): Promise<EksCluster | undefined> {
     const found = await this.call("EKS", eks, eks.region, (config) =>
-      new EKS(config).describeCluster({ name: eks.name }).catch(unlessGone),
+      new EKSClient(config).send(new DescribeClusterCommand({ name: eks.name })).catch(unlessGone),
     );
     return found?.cluster;
   }
@@ -93,7 +106,7 @@ export class Aws {
     const key = JSON.stringify([zone.name, zone.id, flagsOf(zone, "")]);
     const listing =
       this.listings.get(key) ??
-      this.call("ROUTE_53", zone, region, (config) => listCnames(new Route53(config), zone));
+      this.call("ROUTE_53", zone, region, (config) => listCnames(new Route53Client(config), zone));
     this.listings.set(key, listing);
     return listing;
   }

@@ -90,7 +90,7 @@ export class Kubernetes {
     if (access.kind === "kubeconfig") return access.route;
     if (access.kind !== "provider") return undefined;
     try {
-      return routeOf(contextOf(access, env, shared.kubeconfigs ?? new Map()));
+      return routeOf(contextOf(access, env, shared.kubeconfigs));
     } catch {
       // Without the administrator's kubeconfig, the holder still has the entry's own way in.
       return undefined;

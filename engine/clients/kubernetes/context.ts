@@ -92,7 +92,7 @@ function overrideUser(user: User, settings: ProviderSettings): User {
 export function contextOf(
   { settings, dir }: { settings: ProviderSettings; dir?: string },
   env: NodeJS.ProcessEnv,
-  parsed: Kubeconfigs,
+  parsed: Kubeconfigs = new Map(),
 ): Context {
   const paths = (settings.config_paths ?? []).map((path) =>
     resolve(

@@ -77,7 +77,7 @@ async function settingsOf(
 export async function locate(
   access: ClusterAccess,
   env: NodeJS.ProcessEnv,
-  { kubeconfigs = new Map(), aws }: Shared,
+  { kubeconfigs, aws }: Shared,
 ): Promise<Context> {
   if (access.kind === "provider") return contextOf(access, env, kubeconfigs);
   const settings = withVariables(await settingsOf(access, env, aws), env);
