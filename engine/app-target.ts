@@ -8,6 +8,8 @@ import { InputError } from "../stacks/config/errors";
 import { valueAt } from "../stacks/config/paths";
 import { accessOfProvider } from "./clients/cluster-access";
 import type { Context } from "./context";
+import { Systems } from "./systems";
+import type { Providers } from "./systems";
 import type { Target } from "./target";
 import { readState } from "./terraform/backend";
 
@@ -67,28 +69,30 @@ function appTarget(context: Context, name: string, dir: string, json: StackJson)
     variable: encryption && json.variable,
   };
   const deploy = `run ${shellLine("cdktf", "deploy", name)}`;
+  const providers: Providers = {
+    cluster: (reference) => {
+      const block = blockOf(reference);
+      const settings = reference.startsWith("helm") ? (block?.kubernetes as Block) : block;
+      return accessOfProvider(settings, dir, context.env);
+    },
+    vault: (reference) => ({
+      address: plain(blockOf(reference), "address"),
+      namespace: plain(blockOf(reference), "namespace"),
+    }),
+    aws: (reference) => ({
+      profile: plain(blockOf(reference), "profile"),
+      roleArn: plain(blockOf(reference), "assume_role", "0", "role_arn"),
+    }),
+    privileged: privilegedNamespaces(),
+  };
   return {
     name,
-    context,
-    providers: {
-      cluster: (reference) => {
-        const block = blockOf(reference);
-        const settings = reference.startsWith("helm") ? (block?.kubernetes as Block) : block;
-        return accessOfProvider(settings, dir, context.env);
-      },
-      vault: (reference) => ({
-        address: plain(blockOf(reference), "address"),
-        namespace: plain(blockOf(reference), "namespace"),
-      }),
-      aws: (reference) => ({
-        profile: plain(blockOf(reference), "profile"),
-        roleArn: plain(blockOf(reference), "assume_role", "0", "role_arn"),
-      }),
-      privileged: privilegedNamespaces(),
-    },
+    privileged: providers.privileged,
+    connect: () => new Systems(providers, context.env),
+    deployAdvice: deploy,
     wanted: () => rotatables,
     readState: () => readState(context, location, stateOnly),
-    adviceFor: ({ kind }) => ({ deploy, rotate: `raise its ${VERSION_KEYS[kind]}, and ${deploy}` }),
+    rotateAdvice: ({ kind }) => `raise its ${VERSION_KEYS[kind]}, and ${deploy}`,
     isForeign: (address) => valueAt(json.resource, address.split(".")) !== undefined,
   };
 }

@@ -3,9 +3,8 @@ import { VERSION_KEYS } from "../lib/rotation/manifest";
 import { messageOf } from "../stacks/config/errors";
 import { kindOf } from "./kinds";
 import { PULL, versionFindings } from "./kinds/kind";
-import type { Advice, Finding, Sighting, Thing } from "./kinds/kind";
-import { Systems } from "./systems";
-import type { Target } from "./target";
+import type { Finding, Sighting, Thing } from "./kinds/kind";
+import type { Advice, Target } from "./target";
 import type { State } from "./terraform/state";
 import { joinViews, staleNames } from "./views";
 import type { Found } from "./views";
@@ -53,12 +52,14 @@ export async function inspect(
   wanted = target.wanted(),
 ): Promise<Inspection> {
   const views = joinViews(wanted, state);
-  const systems = new Systems(target.providers, target.context.env);
+  const systems = target.connect();
   // Any deploy from a stale checkout would take something back.
   const isStale = staleNames(views).length > 0;
   const inspectOne = async (thing: Thing): Promise<Inspected> => {
     const kind = kindOf(thing);
-    const advice = isStale ? { deploy: PULL, rotate: PULL } : target.adviceFor(thing);
+    const advice = isStale
+      ? { deploy: PULL, rotate: PULL }
+      : { deploy: target.deployAdvice, rotate: target.rotateAdvice(thing) };
     const fromRecord = recordFindings(thing, advice);
     const unseen = { thing, sightings: [{ findings: fromRecord }], seen: false };
     if (thing.unknown?.length || (depth === "look" && thing.deployed === undefined)) return unseen;

@@ -39,6 +39,8 @@ export interface Task<R extends Report> {
   readonly needs?: string[];
   /** Resolves to the second half. */
   prepare(): Promise<() => Promise<void>>;
+  /** Is called after each half, with its failure if it had one. */
+  conclude?(error?: unknown): void;
 }
 
 function holdings(): { hold: Hold; release: () => Promise<void> } {
@@ -60,39 +62,39 @@ export async function prepareTasks<R extends Report>(
   tasksOf: (hold: Hold) => Promise<Task<R>[]>,
 ): Promise<Operation<R>> {
   const { hold, release } = holdings();
-  const fail = (report: R, error: unknown): undefined => {
-    // A fault in keyturn itself keeps its stack trace.
-    if (error instanceof TypeError) throw error;
-    report.error = messageOf((error as Error).name === "AbortError" ? signal?.reason : error);
-    if (error instanceof Obstacle) report.first = error.first;
-  };
-  const prepared: (Task<R> & { execute?: () => Promise<void> })[] = [];
-  try {
-    for (const task of await tasksOf(hold)) {
+  let isOpen = true;
+  const attempt = async <T>(task: Task<R>, half: () => Promise<T>): Promise<T | undefined> => {
+    try {
       signal?.throwIfAborted();
-      const execute = await task.prepare().catch((error: unknown) => {
-        if (error instanceof InputError) throw error;
-        return fail(task.report, error);
-      });
-      prepared.push({ ...task, execute });
+      const result = await half();
+      task.conclude?.();
+      return result;
+    } catch (error) {
+      // A fault in keyturn itself keeps its stack trace.
+      if (error instanceof TypeError || (error instanceof InputError && isOpen)) throw error;
+      task.report.error = messageOf(
+        (error as Error).name === "AbortError" ? signal?.reason : error,
+      );
+      if (error instanceof Obstacle) task.report.first = error.first;
+      task.conclude?.(error);
+      return undefined;
     }
+  };
+
+  const prepared = new Map<Task<R>, (() => Promise<void>) | undefined>();
+  try {
+    for (const task of await tasksOf(hold)) prepared.set(task, await attempt(task, task.prepare));
   } catch (error) {
     await release();
     throw error;
   }
 
-  const reports = prepared.map(({ report }) => report);
-  let isOpen = true;
-  const discard = (): Promise<void> => {
-    isOpen = false;
-    return release();
-  };
+  const reports = [...prepared.keys()].map(({ report }) => report);
   const run = async (): Promise<R[]> => {
-    for (const { report, needs = [], execute } of prepared) {
-      const failed = reports.find(({ stack, error }) => error && needs.includes(stack));
-      if (failed) report.error ??= `It needs ${failed.stack}, which failed.`;
-      else if (signal?.aborted) fail(report, signal.reason);
-      else await execute?.().catch((error: unknown) => fail(report, error));
+    for (const [task, work] of prepared) {
+      const failed = reports.find(({ stack, error }) => error && task.needs?.includes(stack));
+      if (failed) task.report.error ??= `It needs ${failed.stack}, which failed.`;
+      else if (work) await attempt(task, work);
     }
     return reports;
   };
@@ -101,5 +103,6 @@ export async function prepareTasks<R extends Report>(
     isOpen = false;
     return run().finally(release);
   };
+  const discard = (): Promise<void> => release().finally(() => (isOpen = false));
   return { reports, execute, discard };
 }

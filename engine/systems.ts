@@ -2,6 +2,7 @@ import type { AwsIdentity } from "../stacks/config/aws-identity";
 import { Aws } from "./clients/aws";
 import type { ClusterAccess } from "./clients/cluster-access";
 import { Kubernetes } from "./clients/kubernetes";
+import type { Shared } from "./clients/kubernetes/locate";
 import { VaultClient } from "./clients/vault";
 import type { VaultSettings } from "./clients/vault";
 
@@ -16,15 +17,19 @@ export interface Providers {
 
 /** One look at the real systems behind a stack. Its things share each client, listing and object. */
 export class Systems {
-  private readonly shared = new Map<string, unknown>();
+  private readonly made = new Map<string, unknown>();
 
   constructor(
     readonly providers: Providers,
     private readonly env: NodeJS.ProcessEnv,
+    private readonly shared: Shared = {},
   ) {}
 
   cluster(reference = "kubernetes"): Kubernetes {
-    return this.share(reference, () => new Kubernetes(this.providers.cluster(reference), this.env));
+    return this.share(
+      reference,
+      () => new Kubernetes(this.providers.cluster(reference), this.env, this.shared),
+    );
   }
 
   vault(reference = "vault"): VaultClient {
@@ -32,7 +37,10 @@ export class Systems {
   }
 
   aws(reference = "aws"): [Aws, AwsIdentity] {
-    return [this.share("aws", () => new Aws(this.env)), this.providers.aws(reference)];
+    return [
+      this.share("aws", () => this.shared.aws ?? new Aws(this.env)),
+      this.providers.aws(reference),
+    ];
   }
 
   object<T>(cluster: string | undefined, path: string): Promise<T | undefined> {
@@ -52,7 +60,7 @@ export class Systems {
   }
 
   private share<T>(key: string, make: () => T): T {
-    if (!this.shared.has(key)) this.shared.set(key, make());
-    return this.shared.get(key) as T;
+    if (!this.made.has(key)) this.made.set(key, make());
+    return this.made.get(key) as T;
   }
 }

@@ -52,14 +52,15 @@ function thingOf(wanted: Rotatable, recorded: Recorded[], state: State): Thing {
 }
 
 /** Addresses never change, so a recorded thing is the wanted one that it shares an address with. */
-export function joinViews(wanted: Rotatable[], state: State): Views {
+export function joinViews(manifest: Rotatable[], state: State, kinds = KIND_NAMES): Views {
+  const wanted = manifest.filter(({ kind }) => kinds.includes(kind));
   const claims = new Map(wanted.map((each) => [each, [] as Recorded[]]));
   const owners = new Map(
     wanted.flatMap((each) =>
       addressesIn(each.resources).map((address) => [`${each.kind} ${address}`, each]),
     ),
   );
-  const departed = recordedIn(state).filter((found) => {
+  const departed = recordedIn(state, kinds).filter((found) => {
     const candidates = addressesIn(found.resources).map((address) =>
       owners.get(`${found.kind} ${address}`),
     );

@@ -1,12 +1,15 @@
 import { kindOf } from "../../engine/kinds";
 import { foreignChanges } from "../../engine/operations/own-changes";
-import { chosenKinds, exposing, raiseOf, readyToApply } from "../../engine/operations/raises";
-import { refuseDoubleStep, scopeOf } from "../../engine/operations/rotation";
+import { chosenKinds, decide, exposing, raiseOf } from "../../engine/operations/raises";
+import { refuseDoubleStep } from "../../engine/operations/rotation";
 import { RotationPlan } from "../../engine/operations/rotation-plan";
 import { changesIn } from "../../engine/terraform/plan-text";
 import { recordedPlan, recordedStack, recordedText } from "../support/recorded";
 
 const access = (edit, lost) => recordedStack("lab-access", edit, lost);
+
+const decided = ({ target, entries, state }, request) =>
+  decide(target, entries, { apply: true, ...request }, async () => state);
 
 describe("what is applied", () => {
   test.each([
@@ -93,10 +96,10 @@ describe("how far a version rises", () => {
 });
 
 describe("what is refused", () => {
-  test("a user who is not deployed, unless a leak cannot wait", () => {
-    const { things } = access(({ users }) => (users.new = users.alice));
-    expect(() => readyToApply(things, {}, "deploy")).toThrow("new is not deployed");
-    expect(readyToApply(things, { revoke: true }, "deploy")).toHaveLength(things.length - 1);
+  test("a user who is not deployed, unless a leak cannot wait", async () => {
+    const stack = access(({ users }) => (users.new = users.alice));
+    await expect(decided(stack, { all: true })).rejects.toThrow("new is not deployed");
+    expect((await decided(stack, { all: true, revoke: true })).raises).toHaveLength(7);
   });
 
   test("a second step of an overlap, unless it is to revoke", async () => {
@@ -140,19 +143,23 @@ describe("who is locked out", () => {
     expect(exposing(things, target).map(({ name }) => name)).toEqual(["alice", "ops", "admin"]);
   });
 
-  /** The targets of each plan, and each apply, of a `--revoke` of every token. */
-  async function steps(watch, changes = []) {
-    const { things, departed, target } = access(({ users }) => delete users.logs);
-    const request = { revoke: true };
-    const raises = things.map((thing) => raiseOf(thing, request));
-    const scope = scopeOf({ target, request, raises, departed }, things, watch);
+  test("a narrow role takes nobody along", async () => {
+    const { raises, departed } = await decided(access(), { names: ["alice"], revoke: true });
+    expect([raises.map(({ thing }) => thing.name), departed]).toEqual([["alice"], []]);
+  });
+
+  /** The targets of each plan, and each apply, after a leak of the management account's token. */
+  async function steps(undeliverable, changes = []) {
+    const stack = access(({ users }) => delete users.logs);
+    const rotation = await decided(stack, { names: ["renewer"], revoke: true });
     const log = [];
     const plan = async ({ targets }) => (log.push(targets), log.length === 1 ? changes : []);
     const run = { plan, apply: async () => log.push("apply") };
-    const rotation = new RotationPlan(run, { ...scope, leak: { ...scope.leak, cacheSeconds: 0 } });
-    await rotation.make();
-    await rotation.apply({});
-    return { log, obstacle: rotation.obstacle?.message };
+    const unwaiting = { ...rotation, revocable: { ...rotation.revocable, cacheSeconds: 0 } };
+    const planned = new RotationPlan(run, unwaiting, stack.things);
+    await planned.make(undeliverable);
+    await planned.apply({});
+    return { log, obstacle: planned.obstacle?.message };
   }
   const accounts = (...users) =>
     users.map((user) => expect.stringMatching(`^kubernetes_service_account_v1.*-${user}_`));
@@ -166,12 +173,12 @@ describe("who is locked out", () => {
   });
 
   test.each([
-    [{ obstacle: "Vault is sealed" }, [], "Vault is sealed"],
+    ["Vault is sealed", [], "Vault is sealed"],
     [undefined, recordedPlan("alice-rotates-with-new-role"), "not the rotation"],
   ])(
     "an obstacle stops the delivery, and not the revocation (%#)",
-    async (watch, changes, told) => {
-      const { log, obstacle } = await steps(watch, changes);
+    async (undeliverable, changes, told) => {
+      const { log, obstacle } = await steps(undeliverable, changes);
       expect(obstacle).toContain(told);
       expect(log.at(-2).join()).toMatch(/service_account.*alice/);
       expect(log.at(-2).join()).not.toMatch(/vault|binding/);

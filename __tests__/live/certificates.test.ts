@@ -216,6 +216,10 @@ test.concurrent(
     expect((await issued("days.test")).map((c) => c.CertificateArn).sort()).toEqual(
       [after, still].sort(),
     );
+    expect(await faults(workspace)).toEqual({
+      other: expect.stringContaining("and 2 in the file"),
+    });
+    await synth({ site: { ...site, version: 2 }, other });
     expect([await faults(workspace), await deletedFrom(zone)]).toEqual([{}, []]);
 
     // ACM refuses to delete a certificate that is in use, and that still needs its record.

@@ -101,8 +101,8 @@ test.concurrent("a failed write is made good, and a rotation is never lost", asy
   await survives(project.terraform, () =>
     live.cluster.request("DELETE", `${project.home}/serviceaccounts/audit`),
   );
-  // A missed renewal leaves a working token, and only verify sees a deletion by hand.
-  expect(seen).toEqual(["audit ok", "audit pending", "audit pending", "audit ok"]);
+  // A missed renewal leaves a working token.
+  expect(seen).toEqual(["audit ok", "audit pending", "audit pending", "audit pending"]);
   await Promise.all(retired.map((token) => expectRefused(live.cluster, token)));
 });
 

@@ -23,12 +23,12 @@ test.concurrent("a back end onboards, renews and offboards two requesters at onc
   const first = await tokens();
   expect(await signIns(first)).toEqual([200, 200]);
 
-  const renewed = { ok: true, applied: true, rotated: [{ name: "owner", from: 1, to: 2 }] };
+  const renewed = [{ applied: true, rotated: [{ name: "owner", from: 1, to: 2 }] }];
   expect(await both((requester) => backend.renew(requester))).toMatchObject([renewed, renewed]);
   expect(await signIns([...first, ...(await tokens())])).toEqual([401, 401, 200, 200]);
   expect(readdirSync(join(dir, ".keyturn", "state"))).toEqual(["req-1", "req-2"]);
 
-  const gone = { ok: true, destroyed: ["main-access"] };
+  const gone = [{ stack: "main-access", destroyed: true }];
   expect(await both((requester) => backend.offboard(requester))).toMatchObject([gone, gone]);
   expect(await tokens()).toEqual([undefined, undefined]);
   expect(JSON.parse(readFileSync(join(dir, "req-1.json"), "utf8"))).toEqual({

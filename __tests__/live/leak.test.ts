@@ -44,7 +44,11 @@ test.concurrent("--revoke ends an overlap, and takes all that a wide role could 
   expect([oldTokensRefused, await signIns()]).toEqual([4, [401, 401, 401, 401]]);
   expect([await faults(project.workspace), await project.terraform.changes()]).toEqual([{}, []]);
   project.workspace.write(stale);
-  expect(await faults(project.workspace)).toEqual({ ci: expect.stringMatching(/ci-v4.*: pull/) });
+  expect(await faults(project.workspace)).toEqual({
+    ci: expect.stringMatching(/ci-v4.*: pull/),
+    owner: expect.stringMatching(/version 2 in the cluster.*: pull/),
+    admin: expect.stringMatching(/version 2 in the cluster.*: pull/),
+  });
 });
 
 test.concurrent("--revoke goes by what is deployed, whatever was edited since", async () => {

@@ -148,7 +148,7 @@ test("no request fails while the certificate, the CA and the code change", async
   expect(pods.errors).toEqual([]);
 });
 
-test("rotate renews the certificate, and does not take a new API path along", async () => {
+test("rotate renews the certificate, and takes a new API path only when asked", async () => {
   const { workspace, config } = live.project;
   const rotate = () => json(workspace, "rotate lab-webhooks policy --apply --yes");
   workspace.write(config({ ...settings, apiPathVersion: 2 }));
@@ -164,6 +164,38 @@ test("rotate renews the certificate, and does not take a new API path along", as
     {},
     expect.stringContaining("belongs in a vault"),
   ]);
+
+  const apiPath = async () =>
+    atob((await live.cluster.get(`${SECRETS}/pepr-policy-api-path`)).data.value);
+  for (const [flag, rotated] of [
+    ["--api-path", [{ kind: "api-path", to: 2 }]],
+    [
+      "--revoke",
+      [
+        { kind: "ca", to: 5 },
+        { kind: "api-path", to: 3 },
+      ],
+    ],
+  ]) {
+    const old = await apiPath();
+    const result = await json(workspace, `rotate lab-webhooks policy ${flag} --apply --yes`);
+    expect(result).toMatchObject({ exitCode: 0, rotated });
+    const called = (await registrations(live.cluster)).map(
+      ({ webhooks }) => webhooks[0].clientConfig.service.path,
+    );
+    const current = await apiPath();
+    expect([current === old, called]).toEqual([
+      false,
+      [`/mutate/${current}`, `/validate/${current}`],
+    ]);
+    await waitFor(
+      "the policy",
+      async () => (await forbidden(live.cluster)).includes("in a vault"),
+      20,
+    );
+  }
+  expect(await statuses(workspace)).toEqual(["policy ok", "policy ok", "policy ok"]);
+  expect(await (await synth({ caVersion: 5, apiPathVersion: 3 })).changes()).toEqual([]);
 
   const without = config(settings);
   without.clusters.lab.webhooks = {};

@@ -6,7 +6,7 @@ import { fileTarget } from "../../engine/target";
 import { changesInJson } from "../../engine/terraform/plan-json";
 import { State } from "../../engine/terraform/state";
 import { joinViews } from "../../engine/views";
-import { selectStacks, stacksOf } from "../../stacks/catalog";
+import { entriesOf, selectStacks, stacksOf } from "../../stacks/catalog";
 import { checkSettings } from "../../stacks/config/project";
 
 /** What the released version deployed, for the rules that need no server. */
@@ -32,7 +32,7 @@ export function recordedStack(stack, edit = () => undefined, lost = /^$/) {
   const views = joinViews(target.wanted(), state);
   const thing = (name, kind) =>
     views.things.find((each) => each.name === name && (!kind || each.kind === kind));
-  return { ...views, target, state, thing };
+  return { ...views, target, state, thing, entries: entriesOf(settings, ref) };
 }
 
 const COLLECTIONS = {

@@ -2,6 +2,7 @@ import { watch } from "chokidar";
 import execa from "execa";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { redact } from "../../engine/redact";
 import { note } from "../terminal";
 
 const NOT_CODE =
@@ -33,7 +34,10 @@ async function rebuild(folder: string): Promise<boolean> {
   const args = scripts?.build ? ["run", "build"] : ["exec", "--no", "--", "pepr", "build"];
   note("Building the module…");
   const { failed, all } = await execa("npm", args, { cwd: folder, all: true, reject: false });
-  if (failed) note(`${all}\nThe build failed, so the module keeps running as it was.`);
+  if (failed)
+    note(
+      `${redact(all ?? "", process.env)}\nThe build failed, so the module keeps running as it was.`,
+    );
   return !failed;
 }
 

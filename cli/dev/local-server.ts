@@ -1,13 +1,16 @@
 import execa from "execa";
 import { writeFileSync } from "node:fs";
 import { isIP } from "node:net";
+import { createInterface } from "node:readline";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { readPeprBuild } from "../../lib/pepr/build";
 import { environmentOf } from "../../lib/pepr/pepr-module";
 import type { WebhookEntry } from "../../stacks/config/webhook-schema";
 import { JsonApi } from "../../engine/clients/json-api";
 import { kubeconfigFor } from "../../engine/clients/kubeconfig";
 import { waitFor } from "../../engine/clients/wait";
+import { redact } from "../../engine/redact";
 import type { Materials } from "./deployment";
 import { peprArguments } from "./pepr";
 
@@ -58,6 +61,7 @@ export class LocalServer {
     command: string[],
     private readonly listening: Listening,
     materials: NodeJS.ProcessEnv,
+    secrets: string[],
   ) {
     const build = entry.pepr === undefined ? undefined : readPeprBuild(entry.pepr);
     const pod = build?.admission ?? build?.watcher;
@@ -74,10 +78,16 @@ export class LocalServer {
     // In a group of its own: it must outlast Ctrl-C until it is unregistered, and stop with its children.
     this.child = execa(program, args, {
       env,
-      stdio: ["ignore", "inherit", "inherit"],
+      stdin: "ignore",
+      buffer: false,
       detached: true,
       reject: false,
     });
+    // Pepr logs its API path.
+    for (const stream of ["stdout", "stderr"] as const) {
+      const lines = createInterface({ input: this.child[stream] as Readable });
+      lines.on("line", (line) => process[stream].write(`${redact(line, process.env, secrets)}\n`));
+    }
     this.ended = this.child.then(() => (this.hasEnded = true));
   }
 

@@ -38,7 +38,7 @@ export class DevSession {
   async run(): Promise<void> {
     SIGNALS.forEach((signal) => process.on(signal, this.stop));
     // A closed terminal must not keep the webhook from being unregistered.
-    process.stderr.on("error", () => undefined);
+    for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
     try {
       for (let first = true; this.request !== "stop"; first = false) await this.serve(first);
     } catch (error) {
@@ -57,12 +57,13 @@ export class DevSession {
     const requested = new Promise<void>((resolve) => (this.wake = resolve));
     const materials = await deployment.prepare();
     const { access, route } = materials;
-    if (entry.pepr !== undefined) await createStoreCrd(new TokenHolder(access, route));
+    if (entry.pepr !== undefined) await createStoreCrd(new TokenHolder(access, route, process.env));
     const server = (this.server = new LocalServer(
       entry,
       command,
       listening,
       writeMaterials(folder, materials),
+      [access.token, materials.apiPath ?? "", ...materials.key.split("\n")],
     ));
 
     const serves = await Promise.race([server.serves(), requested]);

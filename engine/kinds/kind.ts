@@ -1,7 +1,6 @@
 import type { FactsByKind, KindName, Resources, Rotatable } from "../../lib/rotation/manifest";
-import type { Report } from "../operation";
 import type { Systems } from "../systems";
-import type { Target } from "../target";
+import type { Advice, Target } from "../target";
 import type { State } from "../terraform/state";
 
 /** The dates and place of a credential, where they are known. */
@@ -53,12 +52,6 @@ export interface Sighting extends Life {
   readonly findings: Finding[];
 }
 
-/** Remedies, in the words for the stack at hand. */
-export interface Advice {
-  readonly deploy: string;
-  readonly rotate: string;
-}
-
 export interface Step {
   readonly by: number;
   /** What outlives a step of one, if anything does. */
@@ -73,6 +66,7 @@ export interface Raise<K extends KindName = KindName, Held = unknown> {
   readonly to: number;
   /** What still works afterwards, if anything does. */
   readonly leaves?: string;
+  readonly remakesAll?: boolean;
 }
 
 /** Follows credentials through one rotation. */
@@ -95,9 +89,14 @@ export interface Revocable<K extends KindName, Held> {
   /** The addresses whose replacement kills it, and issues no other. */
   rootsOf(recorded: Recorded<K, Held>): string[];
   /** Starts before anything changes. Throws an `InputError` for a rotation that must not start. */
-  watch(raises: Raise<K, Held>[], departed: Recorded<K, Held>[], target: Target): Promise<Watch>;
+  watch(
+    raises: Raise<K, Held>[],
+    departed: Recorded<K, Held>[],
+    target: Target,
+    signal?: AbortSignal,
+  ): Promise<Watch>;
   /** What must run before a rotation that failed with this message can succeed. */
-  remedyFor(failure: string, thing: Thing<K, Held>): Pick<Report, "first"> | "deploy" | undefined;
+  remedyFor(failure: string, thing: Thing<K, Held>): { first?: string; deploy?: boolean };
 }
 
 /** All that is particular to one kind of thing. Only the methods that take `Systems` reach outside. */

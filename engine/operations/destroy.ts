@@ -11,7 +11,6 @@ import { KIND_NAMES, kindOf } from "../kinds";
 import { holdLocks } from "../locks";
 import { holding } from "../operation";
 import type { Report } from "../operation";
-import { Systems } from "../systems";
 import { fileTarget } from "../target";
 import { requireState, withBackend } from "../terraform/backend";
 import { StackRun } from "../terraform/stack-run";
@@ -53,7 +52,7 @@ export async function prepareDemolition(
   const location = stateLocation(project, ref.name);
   if (!undeployed) requireState(ref.name, location);
   const target = fileTarget(context, project, ref);
-  const [state, systems] = [await target.readState(), new Systems(target.providers, context.env)];
+  const [state, systems] = [await target.readState(), target.connect()];
   const recorded = recordedIn(state);
   const purgeable = recorded.filter((each) => each.location && kindOf(each).purge);
   report.resources = state.addresses.flatMap((address) => state.at(address)).length;

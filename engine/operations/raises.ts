@@ -1,13 +1,17 @@
 import { unique } from "../../lib/core/names";
+import { VERSION_KEYS } from "../../lib/rotation/manifest";
 import type { KindName } from "../../lib/rotation/manifest";
 import { pick } from "../../stacks/catalog";
 import type { FileEntry } from "../../stacks/catalog";
 import { InputError } from "../../stacks/config/errors";
 import { kindOf } from "../kinds";
-import type { Raise, Thing } from "../kinds/kind";
+import type { Kind, Raise, Thing } from "../kinds/kind";
 import type { Target } from "../target";
+import type { State } from "../terraform/state";
+import { joinViews } from "../views";
+import type { Found, Views } from "../views";
 
-/** What a rotation takes, and how far it raises each. All of it is pure. */
+/** What a rotation takes, and how far it raises each. */
 
 export interface RotateRequest {
   readonly stacks: string[];
@@ -40,7 +44,18 @@ export interface RotateRequest {
   readonly resume?: boolean;
 }
 
-export function namedEntries(
+/** What is decided for one stack. */
+export interface Rotation {
+  readonly target: Target;
+  readonly request: RotateRequest;
+  readonly state: State;
+  readonly raises: (Raise & { readonly entry: FileEntry })[];
+  /** What has left the file, where it must die too. */
+  readonly departed: Found[];
+  readonly revocable: Kind["revocable"];
+}
+
+function namedEntries(
   stack: string,
   entries: FileEntry[],
   { names = [], all }: RotateRequest,
@@ -84,23 +99,60 @@ export function exposing(things: Thing[], target: Target): Thing[] {
 
 export function raiseOf(thing: Thing, { revoke = false, resume }: RotateRequest): Raise {
   const { version, deployed = 0 } = thing;
-  const { by, leaves } = kindOf(thing).step(thing, revoke);
+  const { by, leaves, remakesAll } = kindOf(thing).step(thing, revoke);
   // In a stale checkout, the file's next version may be the leaked one.
   const from = resume ? deployed : Math.max(version, deployed);
   // On resuming, the raise in the file may be too small to revoke, or may not cover this thing.
   const to = resume ? Math.max(version, deployed + (revoke ? by : 0)) : from + by;
-  return { thing, from, to, leaves: to - from === 1 ? leaves : undefined };
+  return { thing, from, to, remakesAll, leaves: to - from === 1 ? leaves : undefined };
 }
 
 /** The things that can be applied now. After a leak, what was never deployed is passed over. */
-export function readyToApply(
-  things: Thing[],
-  { revoke, resume }: RotateRequest,
-  deploy: string,
-): Thing[] {
-  const isReady = ({ deployed, begun }: Thing): boolean =>
-    deployed !== undefined || (!!resume && begun);
+function readyToApply(things: Thing[], { revoke, resume }: RotateRequest, target: Target): Thing[] {
+  const isReady = (thing: Thing): boolean =>
+    thing.deployed !== undefined || (!!resume && thing.begun);
   const [ready, missing] = [things.filter(isReady), things.find((thing) => !isReady(thing))];
   if (!missing || (revoke && ready.length > 0)) return ready;
-  throw new InputError(`${missing.name} is not deployed; run "${deploy}".`);
+  throw new InputError(`${missing.name} is not deployed; ${target.deployAdvice}.`);
+}
+
+/** It goes by what is deployed: the file may have been edited since, above all after a leak. */
+export async function decide(
+  target: Target,
+  entries: FileEntry[],
+  request: RotateRequest,
+  readState: () => Promise<State>,
+): Promise<Rotation> {
+  const named = namedEntries(target.name, entries, request);
+  const kinds = chosenKinds(target.name, named, request);
+  const state = await readState();
+  const viewsOf = (some: FileEntry[]): Views => {
+    const names = new Set(some.map(({ name }) => name));
+    const { things, departed } = joinViews(target.wanted(names), state, kinds);
+    return { things: things.filter(({ name }) => names.has(name)), departed };
+  };
+  const asked = viewsOf(named);
+  const takesAll = request.revoke && (request.all || exposing(asked.things, target).length > 0);
+  const { things, departed } = takesAll && !request.all ? viewsOf(entries) : asked;
+
+  const byName = new Map(entries.map((entry) => [entry.name, entry]));
+  const ready = request.apply || request.resume ? readyToApply(things, request, target) : things;
+  const raises = ready.map((thing) => ({
+    ...raiseOf(thing, request),
+    entry: byName.get(thing.name) as FileEntry,
+  }));
+  const revocable = kinds.map((kind) => kindOf({ kind }).revocable).find(Boolean);
+  return {
+    target,
+    request,
+    state,
+    raises,
+    revocable,
+    departed: takesAll && revocable ? departed : [],
+  };
+}
+
+export function describeRaise({ thing: { name, kind }, from, to, leaves }: Raise): string {
+  const caveat = leaves ? ` (${leaves} until the next raise; after a leak, use --revoke)` : "";
+  return `${name}: ${VERSION_KEYS[kind]} ${from} → ${to}${caveat}`;
 }

@@ -4,6 +4,7 @@ import { keyturnCommand } from "../../stacks/command-lines";
 import { loadProject } from "../../stacks/config/project";
 import { compareWithRecord, refuseMovedState } from "../../stacks/record/update";
 import { appTargets } from "../app-target";
+import { Aws } from "../clients/aws";
 import { placeIn } from "../context";
 import type { Context } from "../context";
 import { fileTarget } from "../target";
@@ -34,12 +35,13 @@ export async function survey<T>(
   const inFile = (): Subject[] => {
     const project = loadProject(placeIn(context));
     refuseMovedState(project);
+    const shared = { kubeconfigs: new Map(), aws: new Aws(context.env) };
     const vanished = compareWithRecord(project).vanished.map((name) => ({
       name,
       look: () => [ofVanished(name, `run ${keyturnCommand(project, "remove", name)}`)],
     }));
     return [
-      ...stacksOf(project.settings).map((ref) => of(fileTarget(context, project, ref))),
+      ...stacksOf(project.settings).map((ref) => of(fileTarget(context, project, ref, shared))),
       ...vanished,
     ];
   };

@@ -52,8 +52,8 @@ async function verifyStack(target: Target): Promise<Result[]> {
   const { inspected, departed } = await inspect(target, state, "prove");
   const alive = departed
     .filter(({ resources }) => resources.issuer.length > 0)
-    .map(({ kind, name = "" }) =>
-      resultOf(stack, name, { problem: DEPARTED, remedy: target.adviceFor({ kind, name }).deploy }),
+    .map(({ name = "" }) =>
+      resultOf(stack, name, { problem: DEPARTED, remedy: target.deployAdvice }),
     );
   return [...results, ...resultsOf(stack, inspected), ...alive];
 }

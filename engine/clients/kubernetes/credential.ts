@@ -1,16 +1,12 @@
 import { readFileSync } from "node:fs";
 import type { RequestOptions } from "node:https";
 import { KubeConfig } from "#client-node";
-import type { Headers, TlsOptions } from "../json-api";
+import type { Headers } from "../json-api";
 import { kubeconfigFor } from "../kubeconfig";
-import type { Expiring } from "../renewed";
 import type { Context } from "./context";
 import { execCredential } from "./exec-plugin";
+import type { Credential } from "./exec-plugin";
 import type { User } from "./kubeconfig-file";
-
-export interface Credential extends Expiring, Pick<TlsOptions, "cert" | "key"> {
-  readonly authorization?: string;
-}
 
 /** A refresh is left to kubectl: it can use up the refresh token, and keyturn never writes the file. */
 function withoutRefresh(provider: User["auth-provider"]): User["auth-provider"] {

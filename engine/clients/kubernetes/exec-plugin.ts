@@ -1,9 +1,14 @@
 import { basename } from "node:path";
 import { runPlugin } from "../plugin";
 import { routeOf } from "./context";
+import type { TlsOptions } from "../json-api";
+import type { Expiring } from "../renewed";
 import type { Context } from "./context";
-import type { Credential } from "./credential";
 import type { Exec } from "./kubeconfig-file";
+
+export interface Credential extends Expiring, Pick<TlsOptions, "cert" | "key"> {
+  readonly authorization?: string;
+}
 
 interface ExecCredential {
   readonly status?: Partial<

@@ -1,7 +1,8 @@
 import type { AcmFacts } from "../../../lib/acm/facts";
 import { regionOf } from "../../../lib/aws/shapes";
 import { messageOf } from "../../../stacks/config/errors";
-import type { Advice, Finding, Kind } from "../kind";
+import type { Advice } from "../../target";
+import type { Finding, Kind } from "../kind";
 import { observeCertificates } from "./observe";
 import type { RealCertificate } from "./observe";
 

@@ -3,8 +3,9 @@ import { overlapOf } from "../../../lib/access/layout";
 import { durationSeconds } from "../../../lib/core/duration";
 import { claimsOf, subjectOf } from "../../../lib/kubernetes/token-claims";
 import type { VaultEntry } from "../../clients/vault";
+import type { Advice } from "../../target";
 import { PULL, versionFindings } from "../kind";
-import type { Advice, Finding, Sighting, Thing } from "../kind";
+import type { Finding, Sighting, Thing } from "../kind";
 import type { RealToken } from "./observe";
 import { compareRights } from "./rights";
 

@@ -34,20 +34,18 @@ export const token: Kind<"token", Held, RealToken> = {
   revocable: {
     // The API server remembers a success for 10 s, and takes a moment to see that an account is gone.
     cacheSeconds: 11,
-    exposesOthers: (thing, { providers }) =>
+    exposesOthers: (thing, { privileged }) =>
       [thing, ...thing.recorded]
         .flatMap(({ facts }) => facts.grants ?? [])
-        .some((rights) => mayReachTokens(rights, providers.privileged)),
+        .some((rights) => mayReachTokens(rights, privileged)),
     rootsOf: ({ held }) => held.accounts.map(({ address }) => address),
     watch: (...args) => watchTokens(...args),
     remedyFor(failure, { facts: { namespace } }) {
-      if (failure.includes(`"${namespace}" not found`)) return "deploy";
+      if (failure.includes(`"${namespace}" not found`)) return { deploy: true };
       // Terraform was killed between making an account and recording it.
       const strays = [...failure.matchAll(/serviceaccounts "([\w.-]+)" already exists/g)];
       const names = strays.map(([, name]) => name).join(" ");
-      return names
-        ? { first: `kubectl delete serviceaccount -n ${namespace} ${names}` }
-        : undefined;
+      return names ? { first: `kubectl delete serviceaccount -n ${namespace} ${names}` } : {};
     },
   },
 

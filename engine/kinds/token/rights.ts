@@ -2,7 +2,8 @@ import type { TokenFacts } from "../../../lib/access/facts";
 import { allows, mayReachTokens, requestsOf, routeToTokens } from "../../../lib/access/token-reach";
 import type { Rules } from "../../../lib/access/token-reach";
 import type { TokenHolder } from "../../clients/cluster";
-import type { Advice, Finding } from "../kind";
+import type { Advice } from "../../target";
+import type { Finding } from "../kind";
 
 const REVIEWS = "/apis/authorization.k8s.io/v1";
 

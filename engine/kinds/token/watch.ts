@@ -4,7 +4,6 @@ import { subjectOf } from "../../../lib/kubernetes/token-claims";
 import { InputError, messageOf } from "../../../stacks/config/errors";
 import type { VaultEntry } from "../../clients/vault";
 import { waitFor } from "../../clients/wait";
-import { Systems } from "../../systems";
 import type { Target } from "../../target";
 import type { Raise, Recorded, Watch } from "../kind";
 import { entryOf } from "./recorded";
@@ -18,7 +17,7 @@ type TokenRaise = Raise<"token", Held>;
 type Departed = Recorded<"token", Held>;
 
 /** The accounts that a rotation deletes. */
-export function doomedAccounts(raises: TokenRaise[], departed: Departed[]): Account[] {
+function doomedAccounts(raises: TokenRaise[], departed: Departed[]): Account[] {
   const replaced = raises
     .filter(({ to, thing }) => to !== thing.deployed)
     .flatMap(({ thing, leaves }) =>
@@ -34,8 +33,9 @@ export async function watchTokens(
   raises: TokenRaise[],
   departed: Departed[],
   target: Target,
+  signal?: AbortSignal,
 ): Promise<Watch> {
-  const { kubeconfig, context } = target;
+  const { kubeconfig } = target;
   // Terraform would lose its own access halfway, with the account deleted and no token delivered.
   const own = doomedAccounts(raises, departed).find(
     ({ namespace, name }) => subjectOf(namespace, name) === kubeconfig?.subject,
@@ -46,7 +46,7 @@ export async function watchTokens(
     );
   }
 
-  const systems = new Systems(target.providers, context.env);
+  const systems = target.connect();
   const read = async ({ thing }: TokenRaise): Promise<VaultEntry | undefined> =>
     systems.vault().read(thing.facts.vaultPath);
   const until = (
@@ -54,12 +54,7 @@ export async function watchTokens(
     entry: VaultEntry,
     state: "isRefused" | "isAccepted",
   ): Promise<unknown> =>
-    waitFor(
-      what,
-      () => systems.cluster().asHolder(entry)[state](),
-      PATIENCE_SECONDS,
-      context.signal,
-    );
+    waitFor(what, () => systems.cluster().asHolder(entry)[state](), PATIENCE_SECONDS, signal);
 
   const doomed = departed.flatMap(({ held }) => entryOf(held) ?? []);
   let [obstacle, knowsAll]: [string | undefined, boolean] = [undefined, true];

@@ -2,8 +2,9 @@ import { createPrivateKey } from "node:crypto";
 import type { X509Certificate } from "node:crypto";
 import { generationOf } from "../../../lib/tls/facts";
 import type { CertificateFacts } from "../../../lib/tls/facts";
+import type { Advice } from "../../target";
 import { versionFindings } from "../kind";
-import type { Advice, Life, Sighting, Thing } from "../kind";
+import type { Life, Sighting, Thing } from "../kind";
 import { caVersionsIn } from "./observe";
 import type { RealWebhook } from "./observe";
 
@@ -75,10 +76,18 @@ export function compareCertificate(
 }
 
 /** After a rotation that failed, the old certificate and bundle still agree with each other. */
-export function compareCa({ version }: Thing<"ca">, real: RealWebhook, advice: Advice): Sighting[] {
+export function compareCa(
+  { version, facts }: Thing<"ca">,
+  real: RealWebhook,
+  advice: Advice,
+): Sighting[] {
   const versions = caVersionsIn(real);
   const other = versions.find((each) => each !== version);
-  const findings = versionFindings("caVersion", [other, "cluster"], version, advice);
+  // The generation of another webhook's certificate says nothing of the file.
+  const isOwn = faultOf(facts, real) === undefined;
+  const findings = versionFindings("caVersion", [other, "cluster"], version, advice).map((each) =>
+    isOwn ? each : { problem: each.problem, remedy: advice.deploy },
+  );
   if (versions.length === 0)
     findings.push({ problem: "has no CA of keyturn's in the cluster", remedy: advice.deploy });
   const signer = real.bundles[0]?.find(({ issuer }) => generationOf(issuer) === versions[0]);
