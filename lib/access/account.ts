@@ -1,6 +1,6 @@
 import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
 import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
-import type { ITerraformDependable, TerraformProvider, TerraformResource } from "cdktf";
+import type { TerraformProvider, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { addressOf, expr } from "../core/expression";
 import type { Expression } from "../core/expression";
@@ -19,7 +19,8 @@ export interface AccountProps extends Generation {
   /** The account exists already, with this Secret. */
   readonly adoptedSecret?: string;
   readonly provider?: TerraformProvider;
-  readonly dependsOn: ITerraformDependable[];
+  /** Addresses. */
+  readonly dependsOn: string[];
 }
 
 /** One version of a ServiceAccount. Replacing it kills every token that was ever issued for it. */
@@ -43,7 +44,6 @@ export class Account extends Construct {
     const stamp = `keyturn-${this.anchor.suffix}-${props.expiring ? "expiring-" : ""}`;
     this.serviceAccount = new ServiceAccountV1(this, "Account", {
       provider: props.provider,
-      dependsOn: props.dependsOn,
       automountServiceAccountToken: false,
       metadata: {
         name: props.accountName,
@@ -59,6 +59,7 @@ export class Account extends Construct {
       },
       lifecycle: { ignoreChanges: [`metadata[0].annotations["${ISSUED_ANNOTATION}"]`] },
     });
+    this.serviceAccount.dependsOn = props.dependsOn;
     this.anchor.guard(this.serviceAccount);
     if (props.adoptedSecret) adopt(this.serviceAccount, `${props.namespace}/${props.accountName}`);
     this.uid = expr`${this.serviceAccount}.metadata[0].uid`;

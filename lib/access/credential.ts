@@ -1,5 +1,5 @@
 import { GenericSecret } from "@cdktf/provider-vault/lib/generic-secret";
-import type { ITerraformDependable, TerraformResource } from "cdktf";
+import type { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { durationSeconds } from "../core/duration";
 import { addressOf, toJson } from "../core/expression";
@@ -20,8 +20,8 @@ export interface CredentialProps {
   readonly mount: string;
   /** The access namespace. */
   readonly namespace: string;
-  /** What proves that a namespace exists. */
-  readonly namespaceGate: (namespace: string) => ITerraformDependable[];
+  /** The addresses that prove that a namespace exists. A resource in `dependsOn` would cost a token. */
+  readonly namespaceGate: (namespace: string) => string[];
   readonly providers: NonNullable<ScopedAccessProps["providers"]>;
 }
 
@@ -99,7 +99,9 @@ export class Credential extends Construct {
     const { expiresAfter, username, key } = holder;
     // On every account: when one kind of entry gives way to the other at the same path, whichever
     // account is replaced puts the deletion before the write.
-    const dependsOn = [...bindings, ...older.map(({ serviceAccount }) => serviceAccount)];
+    const dependsOn = [...bindings, ...older.map(({ serviceAccount }) => serviceAccount)].map(
+      addressOf,
+    );
     const fields = (token?: Expression): Record<string, unknown> =>
       entryFields(cluster, holder, token);
     if (expiresAfter !== undefined) {
@@ -110,11 +112,11 @@ export class Credential extends Construct {
     // Not vault_kv_secret_v2, which never reads contents back and records a failed write as done.
     const entry = new GenericSecret(this, "Entry", {
       provider: providers.vault,
-      dependsOn,
       path: this.vaultPath,
       dataJson: toJson(fields(account.token)),
       deleteAllVersions: true,
     });
+    entry.dependsOn = dependsOn;
     return [entry];
   }
 }

@@ -2,7 +2,7 @@ import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import { DataKubernetesConfigMapV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-config-map-v1";
 import { KvSecretV2 } from "@cdktf/provider-vault/lib/kv-secret-v2";
 import { Token } from "cdktf";
-import type { ITerraformDependable, TerraformProvider, TerraformResource } from "cdktf";
+import type { TerraformProvider, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { Expression, expr, toJson } from "../core/expression";
 import { share } from "../core/share";
@@ -22,7 +22,8 @@ export interface ExpiringEntryProps {
   readonly path: string;
   readonly fields: (token: Expression) => Record<string, unknown>;
   readonly providers: { kubernetes?: TerraformProvider; vault?: TerraformProvider };
-  readonly dependsOn: ITerraformDependable[];
+  /** Addresses. */
+  readonly dependsOn: string[];
 }
 
 /**
@@ -54,13 +55,13 @@ export class ExpiringEntry extends Construct {
     const fields = props.fields(expr`${request}.token`);
     const entry = new KvSecretV2(this, "Entry", {
       provider: providers.vault,
-      dependsOn: props.dependsOn,
       mount,
       name: path,
       dataJsonWo: toJson({ ...fields, expires_at: expr`${request}.expiration_timestamp` }),
       dataJsonWoVersion: Token.asNumber(expr`parseint(substr(sha256(${stamp + at}), 0, 12), 16)`),
       deleteAllVersions: true,
     });
+    entry.dependsOn = props.dependsOn;
     const receipt = new ConfigMapV1(this, "Receipt", {
       provider,
       dependsOn: [entry],

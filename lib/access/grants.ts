@@ -1,4 +1,4 @@
-import type { ITerraformDependable, TerraformProvider, TerraformResource } from "cdktf";
+import type { TerraformProvider, TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
 import { isToken } from "../core/expression";
 import { unique } from "../core/names";
@@ -10,8 +10,8 @@ export interface GrantsProps {
   /** The access namespace, and the accounts in it that get the rights. */
   readonly home: string;
   readonly accountNames: string[];
-  /** What proves that a namespace exists. */
-  readonly namespaceGate: (namespace: string) => ITerraformDependable[];
+  /** The addresses that prove that a namespace exists. */
+  readonly namespaceGate: (namespace: string) => string[];
   readonly provider?: TerraformProvider;
 }
 
@@ -28,14 +28,14 @@ export function addGrant(
     role: rights.clusterRole ?? rights.rules ?? [],
     accounts: props.accountNames.map((name) => ({ name, namespace: home })),
   };
-  // After the access namespace, so that no right goes to accounts in one that is not ours.
-  const first = namespaceGate(home);
-  if (!rights.namespaces) {
-    return [new Grant(scope, "Everywhere", { ...grant, dependsOn: first }).binding];
-  }
-  return unique(rights.namespaces).map((namespace, index) => {
-    const id = isToken(namespace) ? `at-${index}` : `in-${namespace}`;
-    const dependsOn = [...first, ...namespaceGate(namespace)];
-    return new Grant(scope, id, { ...grant, namespace, dependsOn }).binding;
-  });
+  const add = (id: string, namespace?: string): TerraformResource => {
+    const { role, binding } = new Grant(scope, id, { ...grant, namespace });
+    // After the access namespace, so that no right goes to accounts in one that is not ours.
+    (role ?? binding).dependsOn = [home, namespace ?? []].flat().flatMap(namespaceGate);
+    return binding;
+  };
+  if (!rights.namespaces) return [add("Everywhere")];
+  return unique(rights.namespaces).map((namespace, index) =>
+    add(isToken(namespace) ? `at-${index}` : `in-${namespace}`, namespace),
+  );
 }

@@ -1,6 +1,6 @@
 import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
 import { Construct } from "constructs";
-import { expr } from "../core/expression";
+import { addressOf, expr } from "../core/expression";
 import { share } from "../core/share";
 import { parseProps } from "../core/validation";
 import { withoutStackTraces } from "../core/cdktf-internals";
@@ -59,8 +59,9 @@ export class ScopedAccess extends Construct {
       cluster: { name: vaultFolder(settings), server, caData, digest },
       mount: settings.mount,
       namespace: this.namespace,
-      namespaceGate: (name: string) =>
-        name === this.namespace ? [home] : userNamespaces.gate(name),
+      namespaceGate: (name: string) => [
+        name === this.namespace ? addressOf(home) : userNamespaces.gate(name),
+      ],
       providers,
     };
     this.credentials = new Map(

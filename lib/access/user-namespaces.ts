@@ -1,7 +1,7 @@
 import { DataKubernetesAllNamespaces } from "@cdktf/provider-kubernetes/lib/data-kubernetes-all-namespaces";
-import type { ITerraformDependable } from "cdktf";
+import type { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import { expr, isToken, toJson } from "../core/expression";
+import { addressOf, expr, isToken, toJson } from "../core/expression";
 import { shortHash, unique } from "../core/names";
 import { KeptObjects } from "../kubernetes/kept-objects";
 import type { ScopedAccessProps } from "./props";
@@ -17,7 +17,7 @@ export interface UserNamespacesProps extends Pick<ScopedAccessProps, "providers"
 /** Creates the namespaces that were asked for, and stops the plan when another is missing. */
 export class UserNamespaces extends Construct {
   private readonly existing: DataKubernetesAllNamespaces;
-  private readonly created = new Map<string, ITerraformDependable>();
+  private readonly created = new Map<string, TerraformResource>();
 
   constructor(scope: Construct, id: string, props: UserNamespacesProps) {
     super(scope, id);
@@ -51,8 +51,8 @@ export class UserNamespaces extends Construct {
     }
   }
 
-  /** What a resource in the namespace must wait for. */
-  gate(namespace: string): ITerraformDependable[] {
-    return [this.created.get(namespace) ?? this.existing];
+  /** The address that a resource in the namespace must wait for. */
+  gate(namespace: string): string {
+    return addressOf(this.created.get(namespace) ?? this.existing);
   }
 }

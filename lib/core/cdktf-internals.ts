@@ -59,6 +59,18 @@ export function onSynthesize(construct: Construct, write: (stackFolder: string) 
   });
 }
 
+/**
+ * Adds plain data to a stack's JSON, under the key that Terraform ignores. As an element's own fragment,
+ * it would be searched for tokens three times, which adds a sixth to a large synth.
+ */
+export function addComment(stack: TerraformStack, key: string, produce: () => unknown): void {
+  const toTerraform = stack.toTerraform.bind(stack) as () => { "//"?: object };
+  stack.toTerraform = () => {
+    const json = toTerraform();
+    return { ...json, "//": { ...json["//"], [key]: produce() } };
+  };
+}
+
 /** Skips the pass that resolves every token once more. Only for a stack that refers to no other. */
 export function skipCrossStackSearch(stack: TerraformStack): void {
   stack.prepareStack = () => undefined;

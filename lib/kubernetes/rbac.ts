@@ -45,6 +45,8 @@ export interface GrantProps extends Pick<TerraformMetaArguments, "provider" | "d
 
 /** Gives ServiceAccounts a role, in one namespace or in all. */
 export class Grant extends Construct {
+  /** Only for inline rules. */
+  readonly role?: TerraformResource;
   readonly binding: TerraformResource;
 
   constructor(scope: Construct, id: string, props: GrantProps) {
@@ -56,11 +58,11 @@ export class Grant extends Construct {
       : [ClusterRoleV1, ClusterRoleBindingV1];
     const common = { provider, metadata, dependsOn: props.dependsOn };
     const inline = typeof role !== "string";
-    const ownRole = inline && new Role(this, "Role", { ...common, rule: literals(role) });
+    this.role = inline ? new Role(this, "Role", { ...common, rule: literals(role) }) : undefined;
 
     this.binding = new Binding(this, "Binding", {
       ...common,
-      ...(ownRole && { dependsOn: [ownRole] }),
+      ...(this.role && { dependsOn: [this.role] }),
       roleRef: {
         apiGroup: "rbac.authorization.k8s.io",
         kind: inline && namespace ? "Role" : "ClusterRole",

@@ -1,14 +1,16 @@
-import { TerraformElement, TerraformStack } from "cdktf";
+import { TerraformStack } from "cdktf";
 import type { TerraformProvider, TerraformResource } from "cdktf";
 import type { Construct, IConstruct } from "constructs";
+import { addComment } from "../core/cdktf-internals";
 import { addressOf, isToken } from "../core/expression";
 import { MANIFEST_FORMAT } from "./manifest";
 import type { KindName, Rotatable } from "./manifest";
 
-const ID = "keyturn_manifest";
-
 export type Declaration<K extends KindName> = Omit<Rotatable<K>, "name" | "unknown">;
 
+type Declared = { scope: Construct; describe: () => Declaration<KindName> };
+
+const declarations = new WeakMap<TerraformStack, Declared[]>();
 const names = new WeakMap<IConstruct, string>();
 
 /** Names what rotates in a construct. The outermost name wins; without one, it is the declarer's id. */
@@ -46,33 +48,26 @@ function withoutTokens(name: string, declared: Declaration<KindName>): Rotatable
   return { ...known, unknown, facts: plain as Rotatable["facts"] };
 }
 
-class StackManifest extends TerraformElement {
-  readonly declarations: { scope: Construct; describe: () => Declaration<KindName> }[] = [];
-
-  override toTerraform(): object {
-    return { "//": { keyturn: { format: MANIFEST_FORMAT, rotatables: rotatablesOf(this) } } };
-  }
-}
-
-function manifestOf(stack: TerraformStack): StackManifest | undefined {
-  return stack.node.tryFindChild(ID) as StackManifest | undefined;
-}
-
 /** Adds a thing to its stack's manifest. `describe` runs once the whole stack has been built. */
 export function declare<K extends KindName>(
   scope: Construct,
   describe: () => Declaration<K>,
 ): void {
   const stack = TerraformStack.of(scope);
-  const manifest = manifestOf(stack) ?? new StackManifest(stack, ID);
-  manifest.declarations.push({ scope, describe });
+  if (!declarations.has(stack)) {
+    declarations.set(stack, []);
+    addComment(stack, "keyturn", () => ({
+      format: MANIFEST_FORMAT,
+      rotatables: rotatablesOf(stack),
+    }));
+  }
+  declarations.get(stack)?.push({ scope, describe });
 }
 
 /** What a stack's manifest will say, without the cost of synthesizing it. */
-export function rotatablesOf(scope: Construct): Rotatable[] {
+export function rotatablesOf(stack: TerraformStack): Rotatable[] {
   const owners = new Map<string, IConstruct>();
-  const { declarations = [] } = manifestOf(TerraformStack.of(scope)) ?? {};
-  return declarations.map(({ scope: declarer, describe }) => {
+  return (declarations.get(stack) ?? []).map(({ scope: declarer, describe }) => {
     const named = declarer.node.scopes.find((each) => names.has(each)) ?? declarer;
     const name = names.get(named) ?? named.node.id;
     // Two constructs of an app may each have an alice. The second goes by its path.
