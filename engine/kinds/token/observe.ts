@@ -53,7 +53,7 @@ async function useToken(
   const { status, body } = await holder.request<Review>("POST", WHO_AM_I, {});
   if (status === 401) return {};
   const subject = body.status?.userInfo?.username ?? "nobody";
-  return { subject, rights: await observeRights(holder, facts, systems.providers.privileged) };
+  return { subject, rights: await observeRights(holder, facts, systems) };
 }
 
 export async function observeToken(

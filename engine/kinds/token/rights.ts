@@ -2,6 +2,7 @@ import type { TokenFacts } from "../../../lib/access/facts";
 import { allows, mayReachTokens, requestsOf, routeToTokens } from "../../../lib/access/token-reach";
 import type { Rules } from "../../../lib/access/token-reach";
 import type { TokenHolder } from "../../clients/cluster";
+import type { Systems } from "../../systems";
 import type { Advice } from "../../target";
 import type { Finding } from "../kind";
 
@@ -41,19 +42,35 @@ async function holdsRole(
   return false;
 }
 
+/** Whether a binding in the namespace could name an account of `home`. One listing spares a review for each. */
+async function bindsAccounts(
+  { clusterProvider, namespace: home }: TokenFacts,
+  namespace: string,
+  systems: Systems,
+): Promise<boolean> {
+  type Binding = { metadata: { name: string }; subjects?: { name: string; namespace?: string }[] };
+  const path = `/apis/rbac.authorization.k8s.io/v1/namespaces/${namespace}/rolebindings`;
+  return [...(await systems.objects<Binding>(clusterProvider, path)).values()]
+    .flatMap(({ subjects = [] }) => subjects)
+    .some(
+      (each) => each.namespace === home || /^system:(serviceaccount|authenticated)/.test(each.name),
+    );
+}
+
 export async function observeRights(
   client: TokenHolder,
-  { grants, namespace: home }: TokenFacts,
-  privileged: string[],
+  facts: TokenFacts,
+  systems: Systems,
 ): Promise<SeenRights> {
+  const [{ grants, namespace: home }, { privileged }] = [facts, systems.providers];
   const rulesIn = async (namespace: string): Promise<Rules> =>
     (await review<{ resourceRules?: Rules }>(client, "selfsubjectrulesreviews", { namespace }))
       .resourceRules ?? [];
   const reaching = grants.filter((grant) => mayReachTokens(grant, privileged));
-  const guarded = [
-    ...(reaching.some(({ clusterWide }) => clusterWide) ? [] : [home]),
-    ...(reaching.length > 0 ? [] : privileged),
-  ];
+  const guarded = reaching.some(({ clusterWide }) => clusterWide) ? [] : [home];
+  for (const namespace of reaching.length > 0 ? [] : privileged) {
+    if (await bindsAccounts(facts, namespace, systems)) guarded.push(namespace);
+  }
   const seen: SeenRights = { guarded: [], granted: [] };
   for (const namespace of guarded)
     seen.guarded.push({ namespace, rules: await rulesIn(namespace) });
