@@ -1,5 +1,6 @@
 import { isCollection, isMap, isPair, isScalar, stringify } from "yaml";
 import type { ParsedNode, YAMLMap } from "yaml";
+import { isPlainObject } from "../../lib/core/expression";
 import type { Entry } from "../config/yaml-file";
 
 /** Edits of a YAML text that touch nothing around them: comments, order, layout and line ends stay. */
@@ -62,12 +63,19 @@ export function appendEntries(
 ): Splice {
   const last = map.items.at(-1);
   const json = last ? text[last.key.range[0]] === '"' : /^\s*\{\s*"/.test(text);
-  const written = entries.map(([key, value]) => `${inline(key, json)}: ${inline(value, json)}`);
-  if (!last) return replaceNode(map, `{ ${written.join(", ")} }`);
+  const flat = ([key, value]: [string, unknown]): string =>
+    `${inline(key, json)}: ${inline(value, json)}`;
+  if (!last) return replaceNode(map, `{ ${entries.map(flat).join(", ")} }`);
 
   const before = text.slice(lineStart(text, last.key.range[0]), last.key.range[0]);
   const newLine = (text.includes("\r\n") ? "\r\n" : "\n") + before.replace(/\S/g, " ");
   const separator = map.flow ? `,${before.trim() === "" ? newLine : " "}` : newLine;
+  // A map of maps gets a line for each, so that two branches can add to it without a conflict.
+  const written = entries.map(([key, value]) => {
+    const inner = !map.flow && isPlainObject(value) ? Object.entries(value) : [];
+    if (!inner.some(([, each]) => isPlainObject(each))) return flat([key, value]);
+    return [`${inline(key, json)}:`, ...inner.map(flat)].join(`${newLine}  `);
+  });
   const at = map.flow ? endOf(text, last) : lineEnd(text, endOf(text, last));
   return { start: at, end: at, text: written.map((entry) => separator + entry).join("") };
 }

@@ -214,7 +214,7 @@ test("a section that is shared whole is counted at the top of the file", () => {
     "      <<: *access\n      requesterId: staging\n",
   );
   const rotated = raise(shared, "prod-access dave version");
-  expect(parse(rotated).rotations).toEqual({ "prod-access": { dave: { version: 1 } } });
+  expect(rotated).toBe(`${shared}rotations:\n  prod-access: { dave: { version: 1 } }\n`);
   expect(Object.values(versions(rotated))).toEqual([2, 1, 1, 1]);
 });
 
