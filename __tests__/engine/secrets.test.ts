@@ -48,8 +48,14 @@ describe("a Terraform that cannot save its state", () => {
       state,
       { "errored.tfstate": "{" },
     ],
+    [
+      "printed after a server's JSON",
+      `{\n "a": 1\n}\nError: Failed to save state\n${state}`,
+      state,
+      {},
+    ],
     ["written", "Error: Failed to save state", state, { "errored.tfstate": state }],
-  ])("has it kept in the first folder with room: %s", async (_, stderr, expected, files) => {
+  ])("has it kept in a private file: %s", async (_, stderr, expected, files) => {
     const folder = tempFolder();
     const refuge = { stateFile: "my state", folders: [join(folder, "missing"), folder] };
     const { message, first } = await failure(stderr, refuge, files);

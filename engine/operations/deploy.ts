@@ -1,8 +1,8 @@
+import { rotatablesOf } from "../../lib/rotation/declare";
 import { addStack } from "../../stacks/add-stacks";
 import { prerequisitesOf, selectStacks, stacksOf } from "../../stacks/catalog";
 import { loadProject } from "../../stacks/config/project";
 import { updateRecord } from "../../stacks/record/update";
-import { rotatablesOf } from "../../lib/rotation/declare";
 import { refreshOutput } from "../config-edit";
 import { placeIn } from "../context";
 import type { Context } from "../context";

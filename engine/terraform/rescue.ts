@@ -1,10 +1,10 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellLine } from "../../stacks/command-lines";
 import { Obstacle } from "../operation";
 
 /** Terraform prints the whole state when it can write it nowhere. OpenTofu's encrypted one is a line. */
-const DUMP = /^\{\r?\n[^]*?(^\}|$(?![^]))|^\{.*"encrypted_data".*/m;
+const JSON_BLOCKS = /^\{\r?\n[^]*?(^\}|$(?![^]))|^\{.*"encrypted_data".*/gm;
 
 /** Where a run's state belongs, and where else it may be kept. */
 export interface Refuge {
@@ -17,8 +17,8 @@ export interface Refuge {
 }
 
 export function splitDump(stderr: string): { said: string; dump?: string } {
-  const dump = DUMP.exec(stderr)?.[0];
-  return { said: dump ? stderr.replace(dump, "") : stderr, dump };
+  const dump = stderr.match(JSON_BLOCKS)?.find((block) => block.includes('"lineage"'));
+  return { said: stderr.replace(JSON_BLOCKS, ""), dump };
 }
 
 function keepIn(folder: string, state: string): string | undefined {
@@ -38,14 +38,15 @@ export function rescueState(
   { stateFile, stackDir, folders }: Refuge,
   run: { binary: string; dir: string; dump?: string },
 ): Obstacle | undefined {
-  const errored = join(run.dir, "errored.tfstate");
-  const dumped = run.dump?.includes('"lineage"') ? run.dump : undefined;
-  const state = dumped ?? (existsSync(errored) ? readFileSync(errored, "utf8") : undefined);
-  if (state === undefined) return undefined;
-  const kept = folders.reduce<string | undefined>(
-    (path, at) => path ?? keepIn(at, state),
-    undefined,
-  );
+  const [errored, aside] = [join(run.dir, "errored.tfstate"), `${run.dir}.tfstate`];
+  let kept: string | undefined;
+  if (run.dump) {
+    for (const folder of folders) kept ??= keepIn(folder, run.dump);
+  } else if (existsSync(errored)) {
+    // Terraform found room for this one, and moving it takes none.
+    renameSync(errored, (kept = aside));
+    chmodSync(kept, 0o600);
+  } else return undefined;
   if (!kept) {
     return new Obstacle(
       "Terraform could not save its state, and no folder had room for a copy. Make room, copy the state's .backup over it if it is local, and deploy.",

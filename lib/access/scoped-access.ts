@@ -6,7 +6,7 @@ import { parseProps } from "../core/validation";
 import { withoutStackTraces } from "../core/cdktf-internals";
 import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY, SHARED_METADATA } from "../kubernetes/names";
-import { ifPlain } from "../rotation/declare";
+import { ifPlain, openManifest } from "../rotation/declare";
 import { adopt } from "./adoption";
 import { Credential } from "./credential";
 import { endpointDigest } from "./facts";
@@ -33,6 +33,7 @@ export class ScopedAccess extends Construct {
     const holders = holdersOf(settings);
 
     this.namespace = accessNamespace(settings.name);
+    openManifest(this);
     exemptNamespaces(this).add(this.namespace);
     const home = new NamespaceV1(this, "Namespace", {
       provider: providers.kubernetes,

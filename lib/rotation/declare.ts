@@ -48,20 +48,26 @@ function withoutTokens(name: string, declared: Declaration<KindName>): Rotatable
   return { ...known, unknown, facts: plain as Rotatable["facts"] };
 }
 
+/** Gives a stack a manifest. With an empty one, the commands still find what is deployed and no longer wanted. */
+export function openManifest(scope: Construct): Declared[] {
+  const stack = TerraformStack.of(scope);
+  const open = declarations.get(stack);
+  if (open) return open;
+  const declared: Declared[] = [];
+  declarations.set(stack, declared);
+  addComment(stack, "keyturn", () => ({
+    format: MANIFEST_FORMAT,
+    rotatables: rotatablesOf(stack),
+  }));
+  return declared;
+}
+
 /** Adds a thing to its stack's manifest. `describe` runs once the whole stack has been built. */
 export function declare<K extends KindName>(
   scope: Construct,
   describe: () => Declaration<K>,
 ): void {
-  const stack = TerraformStack.of(scope);
-  if (!declarations.has(stack)) {
-    declarations.set(stack, []);
-    addComment(stack, "keyturn", () => ({
-      format: MANIFEST_FORMAT,
-      rotatables: rotatablesOf(stack),
-    }));
-  }
-  declarations.get(stack)?.push({ scope, describe });
+  openManifest(scope).push({ scope, describe });
 }
 
 /** What a stack's manifest will say, without the cost of synthesizing it. */

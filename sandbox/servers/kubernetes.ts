@@ -1,5 +1,5 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { JsonApi } from "../../engine/clients/json-api";
 import type { Reply } from "../../engine/clients/json-api";
@@ -54,8 +54,7 @@ export class Kubernetes {
   }
 
   static async start(processes: Processes, options: KubernetesOptions): Promise<Kubernetes> {
-    const dir = join(processes.dir, "kubernetes");
-    mkdirSync(dir);
+    const dir = mkdtempSync(join(processes.dir, "kubernetes-"));
     const cluster = new Kubernetes(`https://${LOOPBACK}:${await freePort()}`, dir);
     const signingKey = join(dir, "accounts.key");
     const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });

@@ -35,6 +35,12 @@ test("a token is left out, and named as unknown where the commands need it", () 
   });
 });
 
+test("a stack whose last user has left still has a manifest", () => {
+  const stack = new TerraformStack(Testing.app(), "own");
+  new ScopedAccess(stack, "access", { ...props, users: {} });
+  expect(manifestOf(stack)).toEqual([]);
+});
+
 test("two things of one name stay apart", () => {
   const stack = new TerraformStack(Testing.app(), "own");
   for (const name of ["shop", "bank"]) new ScopedAccess(stack, name, { ...props, name });
