@@ -65,14 +65,14 @@ describe("a Terraform that cannot save its state", () => {
     expect(message).not.toMatch(/lineage|eyJ/);
   });
 
-  test.each([state, state.slice(0, 40_000)])(
-    "prints none of it when nothing can be kept (%#)",
-    async (stderr) => {
-      expect((await failure(stderr, { folders: [] })).message).toMatch(
-        /^[^{]*could not save its state[^{]*$/,
-      );
-    },
-  );
+  test.each([
+    ["there is no room", state, []],
+    ["it is cut short", state.slice(0, 40_000), [tempFolder()]],
+  ])("prints none of it, and offers no copy, when %s", async (_, stderr, folders) => {
+    expect((await failure(stderr, { folders })).message).toMatch(
+      /^[^{]*no copy of it could be kept[^{]*$/,
+    );
+  });
 });
 
 test("no mistake in a kubeconfig is told in its own words", () => {

@@ -41,7 +41,9 @@ export function rescueState(
   const [errored, aside] = [join(run.dir, "errored.tfstate"), `${run.dir}.tfstate`];
   let kept: string | undefined;
   if (run.dump) {
-    for (const folder of folders) kept ??= keepIn(folder, run.dump);
+    // Half a state must not be put in the place of a whole one.
+    const isWhole = /^\}$|^\{.*\}$/m.test(run.dump);
+    for (const folder of isWhole ? folders : []) kept ??= keepIn(folder, run.dump);
   } else if (existsSync(errored)) {
     // Terraform found room for this one, and moving it takes none.
     renameSync(errored, (kept = aside));
@@ -49,7 +51,7 @@ export function rescueState(
   } else return undefined;
   if (!kept) {
     return new Obstacle(
-      "Terraform could not save its state, and no folder had room for a copy. Make room, copy the state's .backup over it if it is local, and deploy.",
+      "Terraform could not save its state, and no copy of it could be kept. Make room, copy the state's .backup over it if it is local, and deploy.",
     );
   }
   const terraform = shellLine(run.binary, `-chdir=${stackDir}`);

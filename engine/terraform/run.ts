@@ -38,7 +38,9 @@ export function startTerraform(args: string[], options: RunOptions): Started {
   const { dir, env, input, refuge } = options;
   const binary = env.TERRAFORM_BINARY_NAME || "terraform";
   const limits = { maxBuffer: 2 ** 29, cleanup: false, reject: false, extendEnv: false };
-  const child = execa(binary, args, { cwd: dir, env: environmentOf(options), input, ...limits });
+  // Writing even nothing to a process that has ended is an error, which would lose what it said.
+  const stdin = input === "" ? ({ stdin: "ignore" } as const) : { input };
+  const child = execa(binary, args, { cwd: dir, env: environmentOf(options), ...stdin, ...limits });
   const finished = child.then((result) => {
     if ("code" in result && result.code === "ENOENT") {
       throw new Error(`${binary} is not on the PATH; install it, or set TERRAFORM_BINARY_NAME`);
