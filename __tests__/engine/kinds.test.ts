@@ -14,8 +14,12 @@ describe("a token", () => {
   });
 
   test.each([
-    ["alice", ({ vault }) => delete vault[entry("alice")], /no entry at .*: DEPLOY$/],
-    ["audit", ({ vault }) => delete vault[entry("audit")], /no entry at .*: DEPLOY, or ROTATE$/],
+    ["alice", ({ vault }) => (vault[entry("alice")] = undefined), /no entry at .*: DEPLOY$/],
+    [
+      "audit",
+      ({ vault }) => (vault[entry("audit")] = undefined),
+      /no entry at .*: DEPLOY, or ROTATE$/,
+    ],
     ["audit", ({ vault }) => (vault[entry("audit")].token = "x"), /was edited: ROTATE/],
     [
       "alice",
