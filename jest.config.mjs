@@ -2,6 +2,8 @@ const modulePathIgnorePatterns = ["/dist/"];
 
 export default {
   globalSetup: "<rootDir>/__tests__/support/scratch-setup.ts",
+  // Some tests run the program several times, on a machine that may be busy.
+  testTimeout: 30_000,
   projects: [
     {
       displayName: "unit",

@@ -19,7 +19,10 @@ export async function holdLocks(context: Context, names: string[], hold: Hold): 
       lock(join(folder, encodeURIComponent(name)), { realpath: false, stale: 30_000 }).catch(
         (error: NodeJS.ErrnoException) => (error.code === "ELOCKED" ? undefined : error),
       );
-    const release = await waitFor(`the lock on ${name}`, take, AN_HOUR, context.signal);
+    const atOnce = await take();
+    if (!atOnce && name !== FILE_LOCK)
+      context.note?.(`Waiting for another keyturn to finish with ${name}…`);
+    const release = atOnce ?? (await waitFor(`the lock on ${name}`, take, AN_HOUR, context.signal));
     if (typeof release !== "function") throw release;
     hold(release);
   }

@@ -44,6 +44,7 @@ function thingOf(wanted: Rotatable, recorded: Recorded[], state: State): Thing {
     facts: { ...wanted.facts, ...Object.fromEntries(learned) },
     unknown: learned.flatMap(([key, value]) => (value === undefined ? key : [])),
     version: wanted.version ?? deployed ?? 1,
+    versionAssumed: wanted.version === undefined,
     recorded,
     deployed,
     begun: recorded.length > 0 || wanted.resources.issuer.some((address) => state.has(address)),

@@ -15,11 +15,7 @@ describe("a token", () => {
 
   test.each([
     ["alice", ({ vault }) => (vault[entry("alice")] = undefined), /no entry at .*: DEPLOY$/],
-    [
-      "audit",
-      ({ vault }) => (vault[entry("audit")] = undefined),
-      /no entry at .*: DEPLOY, or ROTATE$/,
-    ],
+    ["audit", ({ vault }) => (vault[entry("audit")] = undefined), /no entry at .*: ROTATE$/],
     ["audit", ({ vault }) => (vault[entry("audit")].token = "x"), /was edited: ROTATE/],
     [
       "alice",
@@ -41,6 +37,25 @@ describe("a token", () => {
     ],
   ])("of %s is found broken (%#)", async (name, drift, finding) => {
     expect(await findingsOf(thing(name), drift)).toEqual([expect.stringMatching(finding)]);
+  });
+
+  test.each([
+    ["alice", { namespaces: ["shop"] }, "the role edit in default"],
+    ["alice", { clusterRole: "view" }, "the role edit in default"],
+    ["ops", { clusterWide: false, namespaces: ["default"] }, "the role edit cluster-wide"],
+    [
+      "logs",
+      { rules: [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }] },
+      "its former rules in default",
+    ],
+    [
+      "logs",
+      { rules: [{ apiGroups: [""], resources: ["*"], verbs: ["*"], resourceNames: ["a"] }] },
+      "its former rules in default",
+    ],
+  ])("of %s, demoted to %j and not deployed, is found", async (name, demotion, kept) => {
+    const edited = recordedStack("lab-access", ({ users }) => Object.assign(users[name], demotion));
+    expect(await findingsOf(edited.thing(name))).toEqual([`still has ${kept}: DEPLOY`]);
   });
 
   test("that should expire, and does not, is found", async () => {

@@ -209,6 +209,12 @@ test("verify catches a wrong bundle, a foreign certificate and a missing registr
   await cluster.request("DELETE", "/api/v1/namespaces/stamp/services/stamp");
   expect((await faults(workspace)).stamp).toContain("the Service stamp/stamp is missing");
 
+  mutating.webhooks[0].clientConfig.service.name = "other";
+  await cluster.request("PATCH", `${base}/mutatingwebhookconfigurations/stamp`, {
+    webhooks: mutating.webhooks,
+  });
+  expect((await faults(workspace)).stamp).toContain("calls another address");
+
   const stamp = podNames("stamp");
   Object.assign(webhooks.stamp, { ignoreNamespaces: ["other"], timeoutSeconds: 5 });
   await applyAndSettle(await synth());

@@ -319,6 +319,25 @@ test.concurrent(
   },
 );
 
+test.concurrent(
+  "remove does not take a failed deploy in a fresh clone for all there is",
+  async () => {
+    const [project, clone] = [accessProject(live, "cloned"), accessProject(live, "cloned")];
+    const access = { users: { alice: editor() } };
+    await project.deploy(access);
+    clone.workspace.write(clone.config(access));
+    expect((await json(clone.workspace, "deploy --yes")).exitCode).toBe(1);
+
+    expect(await json(clone.workspace, "remove lab --yes")).toMatchObject({
+      exitCode: 1,
+      destroyed: [],
+      error: expect.stringContaining("alice still exists"),
+    });
+    expect(clone.workspace.read()).toContain("alice");
+    await project.workingToken("alice");
+  },
+);
+
 test.concurrent("remove fails, and keeps the file, when Vault refuses the purge", async () => {
   const project = accessProject(live, "unpurged");
   const { workspace } = project;

@@ -101,6 +101,7 @@ test.concurrent("what only Terraform knows comes from KUBECONFIG and the state",
   expect((await commands.status()).rows).toMatchObject([
     { status: "ok", deployedVersion: 3, location: "secret/kubernetes/a/late/alice" },
   ]);
+  expect((await commands.status()).rows[0].fileVersion).toBeUndefined();
   expect(await commands.faults()).toEqual({});
   const bindings = "/apis/rbac.authorization.k8s.io/v1/namespaces/default/rolebindings";
   await live.cluster.request("DELETE", `${bindings}/late-access:alice`);

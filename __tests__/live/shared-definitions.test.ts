@@ -74,5 +74,5 @@ ${cluster("prod", "*team")}${cluster("staging", "{ <<: *team }")}`);
     await token("prod", "erin"),
   );
   expect([secrets.status, await faults(workspace)]).toEqual([403, {}]);
-  expect(await (await workspace.synth("prod-access")).changes()).toEqual([]);
+  expect(await workspace.stack("prod-access").changes()).toEqual([]);
 });

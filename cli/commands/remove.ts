@@ -49,5 +49,6 @@ export async function remove(target: string, options: RemoveOptions): Promise<vo
   if (!error)
     return console.log(`Commit ${shownPath(pathOf(place))} and ${shownPath(recordPath(place))}.`);
   console.log(`The file is unchanged, and what is left may still work. To finish: ${next}`);
-  if (target !== CERTIFICATES) console.log("If the cluster no longer exists, add --cluster-gone.");
+  if (target !== CERTIFICATES && !options.clusterGone)
+    console.log("If the cluster no longer exists, add --cluster-gone.");
 }

@@ -27,6 +27,8 @@ export interface Recorded<K extends KindName = KindName, Held = unknown> extends
 export interface Thing<K extends KindName = KindName, Held = unknown> extends Rotatable<K> {
   readonly version: number;
   readonly recorded: Recorded<K, Held>[];
+  /** Whether only Terraform knows the wanted version, so that `version` is the recorded one. */
+  readonly versionAssumed: boolean;
   /** The highest version in the state. */
   readonly deployed?: number;
   /** Whether the state has any of it, as it may after a failure, with no version. */
@@ -49,6 +51,8 @@ export interface Finding {
 
 /** One copy of a thing on the real system, and what is wrong with it. */
 export interface Sighting extends Life {
+  /** Whether it was found, sound or not. Left out by a kind that only the state can point to. */
+  readonly exists?: boolean;
   readonly findings: Finding[];
 }
 

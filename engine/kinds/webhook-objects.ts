@@ -4,7 +4,7 @@ import type { Systems } from "../systems";
 
 interface ClientConfig {
   readonly caBundle?: string;
-  readonly service?: { readonly path?: string };
+  readonly service?: { readonly name: string; readonly namespace: string; readonly path?: string };
 }
 
 type Configuration = { metadata: { name: string }; webhooks?: { clientConfig: ClientConfig }[] };

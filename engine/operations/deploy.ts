@@ -1,9 +1,11 @@
+import { unique } from "../../lib/core/names";
 import { rotatablesOf } from "../../lib/rotation/declare";
 import { addStack } from "../../stacks/add-stacks";
 import { prerequisitesOf, selectStacks, stacksOf } from "../../stacks/catalog";
 import { loadProject } from "../../stacks/config/project";
-import { updateRecord } from "../../stacks/record/update";
-import { refreshOutput } from "../config-edit";
+import { outputFolder } from "../../stacks/folders";
+import { outputsOf } from "../../stacks/output";
+import { synthesize } from "../../stacks/synthesize";
 import { placeIn } from "../context";
 import type { Context } from "../context";
 import { FILE_LOCK, holdLocks, locked } from "../locks";
@@ -41,8 +43,11 @@ export function prepareDeploy(
     await holdLocks(context, names, hold);
     // Read again, since whoever held a lock may have raised a version.
     const project = loadProject(placeIn(context));
-    await locked(context, FILE_LOCK, () => updateRecord(project));
-    await refreshOutput(context);
+    // For plain Terraform there. It also refuses a stack that has been lost or moved.
+    const outputs = unique([outputFolder(project), ...outputsOf(project)]);
+    await locked(context, FILE_LOCK, () =>
+      outputs.forEach((outdir) => synthesize(project, outdir)),
+    );
     const undeployed = new Set<string>();
 
     return selectStacks(stacksOf(project.settings), names).map((ref): Task<DeployReport> => {

@@ -7,14 +7,17 @@ import { stateConfiguration } from "../../stacks/state/backend";
 import { stateLocation } from "../../stacks/state/location";
 import { placeIn } from "../context";
 import type { Context } from "../context";
+import { inspect } from "../inspect";
 import { KIND_NAMES, kindOf } from "../kinds";
 import { holdLocks } from "../locks";
 import { holding } from "../operation";
 import type { Report } from "../operation";
 import { fileTarget } from "../target";
+import type { Target } from "../target";
 import { requireState, withBackend } from "../terraform/backend";
 import { StackRun } from "../terraform/stack-run";
-import { recordedIn } from "../views";
+import { State } from "../terraform/state";
+import { joinViews, recordedIn } from "../views";
 import type { RemoveRequest } from "./removal";
 
 const IN_CLUSTER = /^(kubernetes|helm)(_|$)/;
@@ -34,12 +37,31 @@ export interface Demolition {
   purge(): Promise<void>;
 }
 
+/** Terraform destroys only what its state has, and a state from a failed deploy in a fresh clone has little. */
+async function refuseSurvivors(inFile: Target, state: State): Promise<void> {
+  const unrecorded = joinViews(inFile.wanted(), state).things.filter(
+    ({ deployed }) => deployed === undefined,
+  );
+  for (const { thing, sightings, unreachable } of (
+    await inspect(inFile, new State(), "prove", unrecorded)
+  ).inspected) {
+    if (unreachable)
+      throw new Error(`The state lacks ${thing.name}, which was not seen gone: ${unreachable}`);
+    if (sightings.some(({ exists }) => exists)) {
+      throw new Error(
+        `${thing.name} still exists, and this state lacks it. Run this where it was deployed.`,
+      );
+    }
+  }
+}
+
 /** Reads a recorded stack, which may have left the file, and fills in what destroying it would take. */
 export async function prepareDemolition(
   context: Context,
   record: StackRecord,
   { clusterGone, undeployed }: RemoveRequest,
   report: RemovalReport,
+  inFile?: Target,
 ): Promise<Demolition> {
   // The kubeconfig may have gone with the cluster.
   const { kubeconfig, ...cloud } = (record.connection ?? {}) as Record<string, unknown>;
@@ -87,6 +109,7 @@ export async function prepareDemolition(
         await run.plan({ destroy: true });
         await run.apply();
       }
+      if (inFile && !clusterGone && !undeployed) await refuseSurvivors(inFile, state);
       report.destroyed = true;
     });
   const purge = async (): Promise<void> => {

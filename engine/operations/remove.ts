@@ -1,15 +1,15 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { stacksOf } from "../../stacks/catalog";
 import { ConfigError } from "../../stacks/config/errors";
 import { valueAt } from "../../stacks/config/paths";
 import { openYaml, projectFromYaml } from "../../stacks/config/project";
-import type { Place } from "../../stacks/config/project";
+import type { Place, Project } from "../../stacks/config/project";
 import { rotationsOf } from "../../stacks/config/rotations";
 import type { YamlFile } from "../../stacks/config/yaml-file";
 import { hasKey, without } from "../../stacks/edit/remove-key";
 import { outputsOf } from "../../stacks/output";
 import { readRecord, writeRecord } from "../../stacks/record/file";
-import type { StackRecords } from "../../stacks/record/file";
 import { compareWithRecord } from "../../stacks/record/update";
 import { ConfigEdit, refreshOutput } from "../config-edit";
 import { placeIn } from "../context";
@@ -17,19 +17,19 @@ import type { Context } from "../context";
 import { FILE_LOCK, locked } from "../locks";
 import { prepareTasks } from "../operation";
 import type { Operation, Task } from "../operation";
+import { fileTarget } from "../target";
 import { prepareDemolition } from "./destroy";
 import type { Demolition, RemovalReport } from "./destroy";
 import { selectRemoval } from "./removal";
 import type { RemoveRequest } from "./removal";
 
 /** The file may be broken by the very thing that is being removed, such as a deleted kubeconfig. */
-function knownStacks(file: YamlFile, place: Place): StackRecords {
+function projectIfSound(file: YamlFile, place: Place): Project | undefined {
   try {
-    return compareWithRecord(projectFromYaml(file, place)).records;
+    return projectFromYaml(file, place);
   } catch (error) {
-    const records = readRecord(place);
-    if (!(error instanceof ConfigError) || Object.keys(records).length === 0) throw error;
-    return records;
+    if (!(error instanceof ConfigError) || Object.keys(readRecord(place)).length === 0) throw error;
+    return undefined;
   }
 }
 
@@ -50,7 +50,9 @@ export async function prepareRemoval(
   const place = placeIn(context);
   const file = openYaml(place);
   const clusters = Object.keys(valueAt(file.data, ["clusters"]) ?? {});
-  const { stacks, path } = selectRemoval(place, knownStacks(file, place), clusters, request);
+  const project = projectIfSound(file, place);
+  const records = project ? compareWithRecord(project).records : readRecord(place);
+  const { stacks, path } = selectRemoval(place, records, clusters, request);
   const names = stacks.map(([name]) => name);
   // Before anything is destroyed, make sure that the file can do without it.
   const edit = request.forget
@@ -65,7 +67,9 @@ export async function prepareRemoval(
     const report = { stack, entries: [], purged: [], destroyed: false };
     const prepare = async (): Promise<() => Promise<void>> => {
       if (!edit) return async () => undefined;
-      const demolition = await prepareDemolition(context, record, request, report);
+      const ref = project && stacksOf(project.settings).find(({ name }) => name === stack);
+      const inFile = project && ref && fileTarget(context, project, ref);
+      const demolition = await prepareDemolition(context, record, request, report, inFile);
       demolitions.push(demolition);
       return demolition.destroy;
     };

@@ -29,12 +29,13 @@ export interface Row extends Life {
   readonly detail?: string;
 }
 
-export function rowsOf(stack: string, { thing, sightings, unreachable }: Inspected): Row[] {
-  const { name, kind, version: fileVersion, deployed: deployedVersion } = thing;
+function rowsOf(stack: string, { thing, sightings, unreachable }: Inspected): Row[] {
+  const { name, kind, deployed: deployedVersion } = thing;
+  const fileVersion = thing.versionAssumed ? undefined : thing.version;
   if (deployedVersion === undefined)
     return [{ stack, name, kind, fileVersion, status: "undeployed" }];
   const { issuedAt, expiresAt, location } = thing.recorded[0] ?? {};
-  return sightings.map(({ findings, ...seen }) => {
+  return sightings.map(({ findings, exists, ...seen }) => {
     const finding = foremost(findings);
     const status = finding?.stale
       ? "stale"

@@ -28,7 +28,7 @@ function resultOf(
 }
 
 /** One result for each name: a webhook's certificate, CA and API path hold or fail together. */
-export function resultsOf(stack: string, inspected: Inspected[]): Result[] {
+function resultsOf(stack: string, inspected: Inspected[]): Result[] {
   const byName = new Map<string, Finding[]>();
   for (const { thing, sightings, seen, unreachable } of inspected) {
     const findings = unreachable
@@ -46,7 +46,9 @@ async function verifyStack(target: Target): Promise<Result[]> {
   const results: Result[] = [];
   // The real systems can still be held against the file.
   const state = await target.readState().catch((error: unknown) => {
-    results.push(resultOf(stack, "state", { problem: messageOf(error), remedy: RECONNECT }));
+    results.push(
+      resultOf(stack, "state", { problem: messageOf(error), remedy: "make the state readable" }),
+    );
     return new State();
   });
   const { inspected, departed } = await inspect(target, state, "prove");

@@ -16,9 +16,12 @@ export interface Refuge {
   readonly folders: string[];
 }
 
+/** Terraform's own advice is about text that keyturn withholds, and a file that it moves. */
+const OWN_ADVICE = /^Error: Failed to persist state to backend[^]*?(?=^Error: |$(?![^]))/m;
+
 export function splitDump(stderr: string): { said: string; dump?: string } {
   const dump = stderr.match(JSON_BLOCKS)?.find((block) => block.includes('"lineage"'));
-  return { said: stderr.replace(JSON_BLOCKS, ""), dump };
+  return { said: stderr.replace(JSON_BLOCKS, "").replace(OWN_ADVICE, ""), dump };
 }
 
 function keepIn(folder: string, state: string): string | undefined {

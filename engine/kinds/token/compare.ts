@@ -7,7 +7,7 @@ import type { Advice } from "../../target";
 import { PULL, versionFindings } from "../kind";
 import type { Finding, Sighting, Thing } from "../kind";
 import type { RealToken } from "./observe";
-import { compareRights } from "./rights";
+import { compareRights, withdrawnRights } from "./rights";
 
 /** Call it only for a token that the API server has accepted, since it believes what that says. */
 function lifeFinding(
@@ -29,17 +29,18 @@ function lifeFinding(
 
 /** The first reason why a holder who reads the entry would not get the wanted account. */
 function deliveryFinding(
-  { facts, version }: Thing<"token">,
+  { facts, version, recorded }: Thing<"token">,
   { entry, account, lostSecret, use, edited }: RealToken,
   { deploy, rotate }: Advice,
 ): Finding | undefined {
   const { vaultPath, expiresAfter } = facts;
+  const delivered = recorded.some(({ location }) => location === vaultPath);
   // A deploy cannot see an expiring entry's contents, and so does not mend them.
   const remedy = expiresAfter ? rotate : deploy;
   if (!entry)
     return {
       problem: `has no entry at ${vaultPath}`,
-      remedy: expiresAfter ? `${deploy}, or ${rotate}` : deploy,
+      remedy: account && delivered ? remedy : deploy,
     };
   const { sub, uid, exp } = claimsOf(entry.token);
   if (edited || !sub || (exp && Number.isNaN(Date.parse(entry.expires_at ?? "")))) {
@@ -74,8 +75,9 @@ export function compareToken(thing: Thing<"token">, real: RealToken, advice: Adv
     delivery ?? (use && entry && lifeFinding(entry, facts, advice)) ?? [],
     versionFindings("version", [account?.version, "cluster"], version, advice),
     use?.rights && !delivery ? compareRights(facts, use.rights, advice) : [],
+    withdrawnRights(thing, advice),
   ].flat();
   const { sub, exp } = claimsOf(entry?.token);
   const life = exp ? { expiresAt: entry?.expires_at } : { neverExpires: sub ? true : undefined };
-  return [{ ...life, location: facts.vaultPath, findings }];
+  return [{ ...life, location: facts.vaultPath, exists: account !== undefined, findings }];
 }

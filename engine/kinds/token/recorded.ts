@@ -1,11 +1,13 @@
 import { ISSUED_ANNOTATION, VERSION_ANNOTATION } from "../../../lib/access/account";
 import type { Rights } from "../../../lib/access/facts";
+import { MANAGED_BY } from "../../../lib/kubernetes/names";
 import { subjectOf } from "../../../lib/kubernetes/token-claims";
 import type { VaultEntry } from "../../clients/vault";
 import { isOfType } from "../../terraform/state";
 import type { Instance, State } from "../../terraform/state";
 import type { Recorded } from "../kind";
 
+const MANAGER = "app.kubernetes.io/managed-by";
 const ACCOUNT = "kubernetes_service_account_v1";
 
 export interface Account {
@@ -24,8 +26,9 @@ export interface Held {
   readonly entry?: string;
 }
 
+type Labels = Record<string, string>;
 type Metadata = {
-  metadata: [{ name: string; namespace?: string; annotations?: Record<string, string> }];
+  metadata: [{ name: string; namespace?: string; annotations?: Labels; labels?: Labels }];
 };
 type Binding = Metadata & {
   role_ref: [{ kind: string; name: string }];
@@ -47,10 +50,12 @@ export function entryOf({ entry }: Held): VaultEntry | undefined {
 
 /** The rights that the state's bindings give, by their subjects. */
 function rightsBySubject(state: State): Map<string, Rights[]> {
-  const bothScopes = <A>(kind: string): A[] =>
+  const bothScopes = <A extends Metadata>(kind: string): A[] =>
     [`kubernetes_${kind}_v1`, `kubernetes_cluster_${kind}_v1`]
       .flatMap((type) => state.instances<A>(type))
-      .map(({ attributes }) => attributes);
+      .map(({ attributes }) => attributes)
+      // An app may bind a holder to further roles itself.
+      .filter(({ metadata }) => metadata[0].labels?.[MANAGER] === MANAGED_BY[MANAGER]);
   const roles = new Map(
     bothScopes<Role>("role").map(({ metadata: [{ namespace = "", name }], rule }) => [
       `${namespace}/${name}`,

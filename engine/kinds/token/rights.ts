@@ -1,10 +1,10 @@
-import type { TokenFacts } from "../../../lib/access/facts";
+import type { Rights, TokenFacts } from "../../../lib/access/facts";
 import { allows, mayReachTokens, requestsOf, routeToTokens } from "../../../lib/access/token-reach";
 import type { Rules } from "../../../lib/access/token-reach";
 import type { TokenHolder } from "../../clients/cluster";
 import type { Systems } from "../../systems";
 import type { Advice } from "../../target";
-import type { Finding } from "../kind";
+import type { Finding, Thing } from "../kind";
 
 const REVIEWS = "/apis/authorization.k8s.io/v1";
 
@@ -110,4 +110,32 @@ export function compareRights(
     return lacksRole ? { problem, remedy: `check that the role exists, and ${deploy}` } : [];
   });
   return [...routes, ...gaps];
+}
+
+function covers(
+  wanted: Rights,
+  { clusterRole, rules, namespaces: [namespace] = [] }: Rights,
+): boolean {
+  if (namespace ? !wanted.namespaces?.includes(namespace) : !wanted.clusterWide) return false;
+  if (!rules || !wanted.rules) return !rules && wanted.clusterRole === clusterRole;
+  const own = wanted.rules;
+  // A request with no name stands for every object here, which a rule with names does not cover.
+  return rules
+    .flatMap(requestsOf)
+    .every((request) => allows(own, { ...request, name: request.name ?? "" }));
+}
+
+/** The deployed bindings that give more than the file does by now. */
+export function withdrawnRights(
+  { facts, recorded }: Thing<"token">,
+  { deploy }: Advice,
+): Finding[] {
+  return recorded
+    .flatMap((each) => each.facts.grants ?? [])
+    .filter((deployed) => !facts.grants.some((wanted) => covers(wanted, deployed)))
+    .map(({ clusterRole, namespaces }) => ({
+      problem: `still has ${clusterRole ? `the role ${clusterRole}` : "its former rules"} ${namespaces ? `in ${namespaces.join()}` : "cluster-wide"}`,
+      remedy: deploy,
+      fromRecord: true,
+    }));
 }

@@ -41,6 +41,8 @@ function faultOf({ namespace, served }: CertificateFacts, real: RealWebhook): st
 
   const missing = hooks.find((kind) => !real.registered.includes(kind));
   if (missing) return `the ${missing}WebhookConfiguration ${configuration} is missing`;
+  if (real.called.some((each) => each !== host))
+    return `a hook of ${configuration} calls another address than ${host}`;
   // A Pepr module that only watches has no Service of that name.
   if (hooks.length > 0 && !real.hasService) return `the Service ${namespace}/${service} is missing`;
   const signed = (ca: X509Certificate): boolean =>
@@ -72,7 +74,7 @@ export function compareCertificate(
         }
       : [],
   ];
-  return [{ ...lifeOf(real.leaf), findings: findings.flat() }];
+  return [{ ...lifeOf(real.leaf), exists: real.leaf !== undefined, findings: findings.flat() }];
 }
 
 /** After a rotation that failed, the old certificate and bundle still agree with each other. */

@@ -10,6 +10,8 @@ export interface RealWebhook {
   readonly hasService: boolean;
   /** The kinds of configuration that exist. */
   readonly registered: string[];
+  /** The host that each hook calls, if that is a Service. */
+  readonly called: (string | undefined)[];
   /** The CAs that each registered hook trusts. */
   readonly bundles: X509Certificate[][];
 }
@@ -37,6 +39,7 @@ export async function observeWebhook(
     key: secret["tls.key"],
     hasService: service !== undefined,
     registered: hooks.map(({ kind }) => kind),
+    called: hooks.map(({ service: to }) => to && `${to.name}.${to.namespace}.svc`),
     bundles: hooks.map(({ caBundle = "" }) =>
       certificatesIn(Buffer.from(caBundle, "base64").toString()),
     ),
