@@ -8,7 +8,8 @@ import { standIn } from "../support/ovh";
 
 const live = useSandbox(clusterAndVault);
 
-test.concurrent("a back end onboards, renews and offboards two requesters at once", async () => {
+// Not concurrent: the package loads its files late, and Jest refuses that once any test has ended.
+test("a back end onboards, renews and offboards two requesters at once", async () => {
   const dir = live.sandbox.folder("backend");
   const backend = new Backend(dir, live.sandbox.env);
   const both = (work) => Promise.all(["req-1", "req-2"].map(work));

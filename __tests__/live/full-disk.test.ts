@@ -21,7 +21,7 @@ test("a state that Terraform cannot write is kept private, and the printed comma
     env,
   });
   expect([exitCode, error]).toEqual([1, expect.stringContaining("could not save its state")]);
-  expect(error).not.toMatch(/lineage|DEBUG|errored.tfstate/);
+  expect(error).not.toMatch(/lineage|DEBUG|push errored/);
   expect(statSync(/^cp (\S+)/.exec(next)[1]).mode & 0o077).toBe(0);
 
   await workspace.exec("sh", ["-c", `${next.replace(" keyturn ", ` node ${KEYTURN} `)} --yes`]);
