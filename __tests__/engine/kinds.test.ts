@@ -113,6 +113,7 @@ test.each([
   ],
 ])("an ACM certificate is found broken (%#)", (change, finding) => {
   const api = recordedStack("certificates").thing("api");
+  api.facts.borrowed.push("other.test");
   const sound = {
     arn: "arn",
     detail: { Status: "ISSUED", SubjectAlternativeNames: ["api.example.com"] },

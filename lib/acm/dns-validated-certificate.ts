@@ -12,7 +12,7 @@ import { parseProps } from "../core/validation";
 import { declare, ifPlain, instanceOf, referenceTo } from "../rotation/declare";
 import { RotationAnchor } from "../rotation/rotation-anchor";
 import { baseName, cleanName, zoneOf } from "./domain-names";
-import type { RecordFacts } from "./facts";
+import type { ZoneFacts } from "./facts";
 import type { DnsValidatedCertificateProps } from "./props";
 import { byCleanName, certificateSchema, namesOf } from "./schema";
 import { ValidationRecords } from "./validation-records";
@@ -45,9 +45,10 @@ export class DnsValidatedCertificate extends Construct {
   readonly recordAddresses: string[] = [];
 
   private readonly settings: z.output<typeof certificateSchema>;
+  private readonly names: string[];
   private readonly issuer: TerraformResource[] = [];
   private readonly instances: string[] = [];
-  private readonly records: Record<string, RecordFacts> = {};
+  private readonly borrowed: string[] = [];
 
   constructor(
     scope: Construct,
@@ -57,6 +58,7 @@ export class DnsValidatedCertificate extends Construct {
     super(scope, id);
     const { provider, dependsOn, ...rest } = props;
     this.settings = parseProps(this, certificateSchema, rest);
+    this.names = namesOf(this.settings);
     this.anchor = new RotationAnchor(this, "Anchor", { version: this.settings.version });
 
     const regions = unique(this.settings.regions ?? [DEFAULT_REGION]);
@@ -79,12 +81,27 @@ export class DnsValidatedCertificate extends Construct {
         carriers: Object.fromEntries(this.recordAddresses.map((address) => [address, []])),
       },
       facts: {
-        names: namesOf(this.settings),
+        names: this.names,
         regions: this.settings.regions,
-        records: this.records,
+        zones: this.zoneFacts(),
+        borrowed: this.borrowed,
         provider: referenceTo(provider),
       },
     }));
+  }
+
+  private zoneFacts(): Record<string, ZoneFacts> {
+    const zones = [...byCleanName(this.settings.zones)].map(
+      ([name, { id, external, provider }]) => {
+        const facts = {
+          id: ifPlain(id),
+          external,
+          provider: referenceTo(provider ?? this.props.provider),
+        };
+        return [name, facts] as const;
+      },
+    );
+    return Object.fromEntries(zones);
   }
 
   private request(region: string): Expression {
@@ -95,7 +112,7 @@ export class DnsValidatedCertificate extends Construct {
       region: settings.regions && region,
       domainName: cleanName(settings.domain),
       // Never empty: the provider would take that for "keep the names it has".
-      subjectAlternativeNames: namesOf(settings),
+      subjectAlternativeNames: this.names,
       validationMethod: "DNS",
       keyAlgorithm: settings.keyAlgorithm,
       options: settings.export ? { export: "ENABLED" } : undefined,
@@ -118,22 +135,16 @@ export class DnsValidatedCertificate extends Construct {
     const zones = byCleanName(this.settings.zones);
     const existing = existingRecords.map((name) => baseName(cleanName(name)));
 
-    for (const name of unique(namesOf(this.settings).map(baseName))) {
+    for (const name of unique(this.names.map(baseName))) {
       const option = expr`[for o in ${certificate}.domain_validation_options : o if trimprefix(o.domain_name, "*.") == ${name}][0]`;
       const [zoneName = "", zone] = zoneOf(name, zones) ?? [];
-      const { provider } = this.props;
-      const hosted = zone?.external ? undefined : zone;
-      const ours = hosted !== undefined && createRecords && !existing.includes(name);
-      const inAccount = referenceTo(zone?.provider ?? provider);
-      this.records[name] = {
-        zone: hosted && { name: zoneName, id: ifPlain(hosted.id), provider: inAccount },
-        ours,
-      };
-      if (zone && ours) {
+      if (zone && !zone.external && createRecords && !existing.includes(name)) {
+        const { provider } = this.props;
         this.recordAddresses.push(records.claim({ name, zoneName, zone, ttl, provider, option }));
         continue;
       }
       records.borrow(name);
+      this.borrowed.push(name);
       if (!zone?.external) continue;
       this.externalRecords[name] = {
         name: share(this, `Name-${name}`, expr`${option}.resource_record_name`),

@@ -1,9 +1,8 @@
-/** Where the validation record of one name is. */
-export interface RecordFacts {
-  /** The Route 53 zone. Without one, only public DNS can tell. */
-  readonly zone?: { readonly name: string; readonly id?: string; readonly provider?: string };
-  /** Whether a deploy of this stack writes it. */
-  readonly ours: boolean;
+export interface ZoneFacts {
+  readonly id?: string;
+  /** It is not in Route 53, so only public DNS can tell what it holds. */
+  readonly external?: boolean;
+  readonly provider?: string;
 }
 
 /** What the manifest says of an ACM certificate. */
@@ -11,7 +10,9 @@ export interface AcmFacts {
   readonly names: string[];
   /** Left out, it is in the provider's region. */
   readonly regions?: string[];
-  /** By name, without a wildcard. */
-  readonly records: Record<string, RecordFacts>;
+  /** By clean name. */
+  readonly zones: Record<string, ZoneFacts>;
+  /** The names, without a wildcard, whose records no deploy of this stack writes. */
+  readonly borrowed: string[];
   readonly provider?: string;
 }

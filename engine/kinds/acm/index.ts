@@ -28,7 +28,7 @@ function findingsOf(
     })),
     ...broken.map(({ domain, name, asked, found }) => ({
       problem: `has a record for ${domain} that is ${found ? "wrong" : "missing"}, so renewal would fail`,
-      remedy: facts.records[domain]?.ours ? deploy : `set the CNAME ${name} to ${asked}`,
+      remedy: facts.borrowed.includes(domain) ? `set the CNAME ${name} to ${asked}` : deploy,
     })),
     ...(detail.Status === "ISSUED" ? [] : [unissued]),
   ];

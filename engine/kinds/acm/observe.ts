@@ -1,7 +1,7 @@
 import type { CertificateDetail } from "@aws-sdk/client-acm";
 import { resolveCname } from "node:dns/promises";
-import { baseName } from "../../../lib/acm/domain-names";
-import type { AcmFacts } from "../../../lib/acm/facts";
+import { baseName, zoneOf } from "../../../lib/acm/domain-names";
+import type { ZoneFacts } from "../../../lib/acm/facts";
 import { regionOf } from "../../../lib/aws/shapes";
 import type { Systems } from "../../systems";
 import type { Thing } from "../kind";
@@ -18,16 +18,16 @@ export interface RealCertificate {
 /** Asks Route 53 for names in its zones, and public DNS for the rest. */
 async function cnameOf(
   name: string,
-  { zone }: Partial<AcmFacts["records"][string]>,
+  [zoneName = "", zone]: [string?, ZoneFacts?],
   arn: string,
   systems: Systems,
 ): Promise<string | undefined> {
-  if (!zone) {
+  if (!zone || zone.external) {
     const [target] = await resolveCname(name).catch(() => []);
     return target && `${target}.`;
   }
   const [aws, identity] = systems.aws(zone.provider);
-  return (await aws.cnamesIn({ ...identity, name: zone.name, id: zone.id }, regionOf(arn))).get(
+  return (await aws.cnamesIn({ ...identity, name: zoneName, id: zone.id }, regionOf(arn))).get(
     name,
   );
 }
@@ -38,13 +38,14 @@ export function observeCertificates(
   systems: Systems,
   prove: boolean,
 ): Promise<RealCertificate[]> {
+  const zones = new Map(Object.entries(facts.zones));
   const observe = async ({ location: arn = "" }): Promise<RealCertificate> => {
     const [aws, identity] = systems.aws(facts.provider);
     const detail = await aws.describeCertificate(identity, arn);
     const asked = prove ? (detail?.DomainValidationOptions ?? []) : [];
     const records = asked.map(async ({ DomainName = "", ResourceRecord }) => {
       const [domain, name] = [baseName(DomainName), ResourceRecord?.Name ?? ""];
-      const found = await cnameOf(name, facts.records[domain] ?? {}, arn, systems);
+      const found = await cnameOf(name, zoneOf(domain, zones) ?? [], arn, systems);
       return { domain, name, asked: ResourceRecord?.Value, found };
     });
     return { arn, detail, records: await Promise.all(records) };
