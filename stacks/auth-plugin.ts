@@ -8,13 +8,19 @@ export interface ExecConfig {
 }
 
 /** By full paths, since neither Node nor a checkout's programs need be on Terraform's PATH. */
-function plugin(args: string[]): ExecConfig {
+export function authPlugin(args: string[]): ExecConfig {
   const script = join(dirname(require.resolve("keyturn/package.json")), "bin", "keyturn-auth.js");
   return {
     apiVersion: "client.authentication.k8s.io/v1",
     command: process.execPath,
     args: [script, ...args],
   };
+}
+
+export function givenFlags(flags: Record<string, string | undefined>): string[] {
+  return Object.entries(flags)
+    .filter(([, value]) => value !== undefined)
+    .map(([flag, value]) => `--${flag}=${value}`);
 }
 
 export function eksExec({ name, region, profile, roleArn, accountId }: EksSettings): ExecConfig {
@@ -25,10 +31,9 @@ export function eksExec({ name, region, profile, roleArn, accountId }: EksSettin
     "role-arn": roleArn,
     "account-id": accountId,
   };
-  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
-  return plugin(["aws", ...given.map(([flag, value]) => `--${flag}=${value}`)]);
+  return authPlugin(["aws", ...givenFlags(flags)]);
 }
 
 export function gkeExec(): ExecConfig {
-  return plugin(["gcp"]);
+  return authPlugin(["gcp"]);
 }

@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { FAKE_AWS_KEYS } from "../../sandbox/environment";
 import { startEks } from "../../sandbox/servers/eks";
 import { verifyEksToken } from "../../sandbox/servers/eks-verifier";
 import { serve } from "../../sandbox/servers/http";
 import { startTokenReview } from "../../sandbox/servers/token-review";
 import { install } from "../../sandbox/toolsets";
 import { KEYTURN_AUTH, Workspace } from "../../sandbox/workspace";
+import { secretKeyIn } from "../support/aws";
 import { applyAndSettle, editor, useSandbox } from "../support/live";
 
 const GOOGLE_TOKEN = "ya29.stand-in";
@@ -28,11 +28,7 @@ function google({ url }, body) {
 
 const live = useSandbox(async (sandbox) => {
   const moto = await sandbox.startMoto();
-  const secretOf = async (key) => {
-    if (key === FAKE_AWS_KEYS.AWS_ACCESS_KEY_ID) return FAKE_AWS_KEYS.AWS_SECRET_ACCESS_KEY;
-    const { iam } = await (await fetch(`${moto}/moto-api/data.json`)).json();
-    return iam.AccessKey.find((made) => made.access_key_id === key)?.secret_access_key;
-  };
+  const secretOf = (key) => secretKeyIn(moto, key);
   const flags = await startTokenReview(sandbox, async (token) => {
     const user = token === GOOGLE_TOKEN ? "google" : await verifyEksToken(token, "prod", secretOf);
     seen.signedIn.push(user);

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { accessOfCluster, accessOfProvider } from "../../engine/clients/cluster-access";
 import { kubeconfigFor } from "../../engine/clients/kubeconfig";
 import { Kubernetes } from "../../engine/clients/kubernetes";
-import { FAKE_AWS_KEYS } from "../../sandbox/environment";
 import { startEks } from "../../sandbox/servers/eks";
 import { verifyEksToken } from "../../sandbox/servers/eks-verifier";
 import { startTokenReview } from "../../sandbox/servers/token-review";
+import { secretKeyIn } from "../support/aws";
 import { useSandbox } from "../support/live";
 import { OVH_KEYS, ovhApi, selfSigned, useServers } from "../support/servers";
 import { load, tempFolder } from "../support/synth";
@@ -19,11 +19,7 @@ const signedIn = [];
 
 const live = useSandbox(async (sandbox) => {
   const moto = await sandbox.startMoto();
-  const secretOf = async (key) => {
-    if (key === FAKE_AWS_KEYS.AWS_ACCESS_KEY_ID) return FAKE_AWS_KEYS.AWS_SECRET_ACCESS_KEY;
-    const { iam } = await (await fetch(`${moto}/moto-api/data.json`)).json();
-    return iam.AccessKey.find((made) => made.access_key_id === key)?.secret_access_key;
-  };
+  const secretOf = (key) => secretKeyIn(moto, key);
   const flags = await startTokenReview(sandbox, async (token) => {
     signedIn.push(
       token === GOOGLE_TOKEN ? "google" : await verifyEksToken(token, "prod", secretOf),

@@ -17,6 +17,13 @@ export function motoClient(endpoint, region = "us-east-1", roleArn = undefined) 
   return { ...clientConfig, credentials: assumed ?? masterCredentials };
 }
 
+/** The secret half of the sandbox's own key, or of one that moto has handed out. */
+export async function secretKeyIn(moto, key) {
+  if (key === FAKE_AWS_KEYS.AWS_ACCESS_KEY_ID) return FAKE_AWS_KEYS.AWS_SECRET_ACCESS_KEY;
+  const { iam } = await (await fetch(`${moto}/moto-api/data.json`)).json();
+  return iam.AccessKey.find((made) => made.access_key_id === key)?.secret_access_key;
+}
+
 export async function hostedZone(endpoint, name, { roleArn, ...more } = {}) {
   const api = new Route53(motoClient(endpoint, undefined, roleArn));
   const created = await api.createHostedZone({

@@ -1,6 +1,6 @@
-import { dirname, join } from "node:path";
 import type { CertificateDetail } from "@aws-sdk/client-acm";
 import { regionOf } from "../../lib/aws/shapes";
+import { authPlugin, givenFlags } from "../../stacks/auth-plugin";
 import type { AwsIdentity } from "../../stacks/config/aws-identity";
 import type { EksSettings } from "../../stacks/config/cluster-schema";
 import { redact } from "../redact";
@@ -42,9 +42,8 @@ type Service = "ACM" | "EKS" | "ROUTE_53";
 
 /** From keyturn-auth, in a process of its own, since the SDK's providers read only `process.env`. */
 async function credentialsFor(flags: string[], env: NodeJS.ProcessEnv): Promise<Credentials> {
-  const script = join(dirname(require.resolve("keyturn/package.json")), "bin", "keyturn-auth.js");
-  const args = [script, "aws-credentials", ...flags];
-  const plugin = { name: "signing in to AWS", command: process.execPath, args };
+  const { command, args } = authPlugin(["aws-credentials", ...flags]);
+  const plugin = { name: "signing in to AWS", command, args };
   const printed = await runPlugin<Printed>(plugin, env);
   const { AccessKeyId = "", SecretAccessKey = "", SessionToken, Expiration } = printed ?? {};
   return {
@@ -57,9 +56,7 @@ async function credentialsFor(flags: string[], env: NodeJS.ProcessEnv): Promise<
 
 function flagsOf({ roleArn, profile, accountId }: AwsIdentity, region: string): string[] {
   const role = { "role-arn": roleArn, "session-name": roleArn && "keyturn" };
-  return Object.entries({ region, profile, "account-id": accountId, ...role })
-    .filter(([, value]) => value !== undefined)
-    .map(([flag, value]) => `--${flag}=${value}`);
+  return givenFlags({ region, profile, "account-id": accountId, ...role });
 }
 
 function unlessGone(error: Error): undefined {
