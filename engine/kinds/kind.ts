@@ -124,6 +124,8 @@ export interface Kind<K extends KindName = KindName, Held = unknown, Real = unkn
   lags?(thing: Thing<K, Held>, systems: Systems): Promise<boolean>;
   /** Says what proves that the cluster of a recorded thing still exists. */
   signOfLife?(recorded: Recorded<K, Held>[], systems: Systems): Promise<string | undefined>;
+  /** What outside the stack uses it now, and so stands in the way of replacing or deleting it. */
+  usersOf?(recorded: Recorded<K, Held>, systems: Systems): Promise<string[]>;
   /** Deletes it before Terraform destroys the rest, for when Terraform's order would do harm. */
   deleteFirst?(recorded: Recorded<K, Held>, systems: Systems): Promise<void>;
   /** Deletes what is at its location for good, whether or not the destroy succeeded. */

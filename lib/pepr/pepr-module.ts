@@ -5,6 +5,7 @@ import type { z } from "zod";
 import { addressOf, expr } from "../core/expression";
 import { parseProps, propsError } from "../core/validation";
 import type { Problem } from "../core/validation";
+import { VersionFloor } from "../guards/version-floor";
 import type { PolicyRule } from "../kubernetes/rbac";
 import { declare, instanceOf, nameRotatables } from "../rotation/declare";
 import { RotationAnchor } from "../rotation/rotation-anchor";
@@ -104,6 +105,7 @@ export class PeprModule extends Construct {
     });
     seed.addOverride("for_each", expr`toset([${anchor.suffix}])`);
     anchor.guard(seed);
+    const floor = VersionFloor.add(this, { key: "apiPathVersion", version });
     declare(this, () => {
       const { webhook, apiPathSecret: secret } = this;
       const served = secret && {
@@ -116,7 +118,7 @@ export class PeprModule extends Construct {
         version,
         anchor: addressOf(anchor),
         instances: instanceOf(seed, anchor.suffix),
-        resources: { issuer: [anchor, seed].map(addressOf), ...delivering },
+        resources: { issuer: [anchor, seed, ...floor].map(addressOf), ...delivering },
         facts: { served },
       };
     });

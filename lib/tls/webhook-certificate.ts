@@ -7,6 +7,7 @@ import { addressOf, expr, isToken } from "../core/expression";
 import { unique } from "../core/names";
 import { share } from "../core/share";
 import { parseProps } from "../core/validation";
+import { VersionFloor } from "../guards/version-floor";
 import { declare, instanceOf } from "../rotation/declare";
 import type { Resources } from "../rotation/manifest";
 import { RotationAnchor } from "../rotation/rotation-anchor";
@@ -88,7 +89,10 @@ export class WebhookCertificate extends Construct {
     this.caBundlePem = share(this, "BundlePem", authority.bundlePem);
     this.fingerprint = expr`sha256(${this.certificatePem})`.toString();
 
-    const issuer = [this.anchor, key, request, this.leaf, ...authority.resources];
+    const floors = (["certificateVersion", "caVersion"] as const).flatMap((key) =>
+      VersionFloor.add(this, { key, version: settings[key] }),
+    );
+    const issuer = [this.anchor, key, request, this.leaf, ...authority.resources, ...floors];
     const describe = () => {
       const { served, ...delivering } = this.delivery?.() ?? {};
       return {

@@ -3,6 +3,7 @@ import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account
 import type { ITerraformDependable, TerraformMetaArguments, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { addressOf } from "../core/expression";
+import { pinCluster } from "../guards/cluster-pin";
 import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY } from "../kubernetes/names";
 import { Grant } from "../kubernetes/rbac";
@@ -60,7 +61,8 @@ export class Webhook extends Construct {
     private readonly props: FoundationProps,
   ) {
     super(scope, id);
-    const { name, namespace, settings, providers, rbac, dependsOn = [] } = props;
+    const { name, namespace, settings, providers, rbac } = props;
+    const dependsOn = pinCluster(this, { ...props, provider: providers?.kubernetes });
     [this.name, this.namespace] = [name, namespace];
 
     const shared = SharedNamespace.of(this, namespace, providers?.kubernetes);
