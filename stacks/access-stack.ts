@@ -1,5 +1,7 @@
 import type { Construct } from "constructs";
 import { ScopedAccess } from "../lib/access/scoped-access";
+import { placeInFile } from "../lib/guards/keys";
+import { sectionOf } from "./catalog";
 import type { ClusterStackRef } from "./catalog";
 import { vaultProviderOf } from "./config/cluster-schema";
 import type { Project } from "./config/project";
@@ -9,6 +11,8 @@ import { addVaultProvider } from "./providers";
 
 /** `<cluster>-access`: scoped accounts, delivered to Vault. */
 export class AccessStack extends KeyturnStack {
+  readonly access?: ScopedAccess;
+
   constructor(scope: Construct, project: Project, ref: ClusterStackRef) {
     super(scope, ref.name, project);
     const connection = new Connection(this, ref);
@@ -21,7 +25,7 @@ export class AccessStack extends KeyturnStack {
     if (settings.createNamespaces.length > 0 || settings.deleteNamespaces) {
       connection.addHelmProvider();
     }
-    const access = new ScopedAccess(this, "access", {
+    this.access = new ScopedAccess(this, "access", {
       ...settings,
       name: project.settings.name,
       mount: project.settings.vault.mount,
@@ -29,6 +33,7 @@ export class AccessStack extends KeyturnStack {
       server: settings.server ?? connection.endpoint.server,
       caData: settings.caData ?? connection.endpoint.caData,
     });
-    this.output("vault_paths", access.vaultPaths);
+    placeInFile(this.access, sectionOf(ref));
+    this.output("vault_paths", this.access.vaultPaths);
   }
 }

@@ -1,5 +1,8 @@
 import type { Construct } from "constructs";
+import { pinCluster } from "../lib/guards/cluster-pin";
+import { placeInFile } from "../lib/guards/keys";
 import { LoadBalancerController } from "../lib/load-balancer/load-balancer-controller";
+import { sectionOf } from "./catalog";
 import type { ClusterStackRef } from "./catalog";
 import type { Project } from "./config/project";
 import { Connection } from "./connection";
@@ -16,6 +19,9 @@ export class LoadBalancerStack extends KeyturnStack {
     connection.addAwsProvider(eks);
     connection.addHelmProvider();
     addTlsProvider(this);
+    // Helm cannot say which cluster it reaches.
+    connection.addKubernetesProvider();
+    pinCluster(this, {});
 
     if (!settings) return;
     const controller = new LoadBalancerController(this, "controller", {
@@ -23,6 +29,7 @@ export class LoadBalancerStack extends KeyturnStack {
       clusterName: eks.name,
       roleNamePrefix: `${project.settings.name}-${eks.name}`,
     });
+    placeInFile(controller, sectionOf(ref));
     this.output("role_arn", controller.role.arn);
   }
 }

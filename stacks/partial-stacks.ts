@@ -2,6 +2,7 @@ import type { Construct } from "constructs";
 import { ADMIN } from "../lib/access/layout";
 import { expr } from "../lib/core/expression";
 import { PlainResource } from "../lib/core/plain-resource";
+import type { AccessStack } from "./access-stack";
 import { addStack } from "./add-stacks";
 import type { StackRef } from "./catalog";
 import type { Project } from "./config/project";
@@ -26,7 +27,8 @@ export function addStackFor(
     admin: names.has(ADMIN) ? admin : undefined,
     users: Object.fromEntries(Object.entries(users).filter(([name]) => names.has(name))),
   };
-  const stack = addStack(scope, project, { ...ref, cluster: { ...ref.cluster, access } });
+  const stack = addStack(scope, project, { ...ref, cluster: { ...ref.cluster, access } }) as AccessStack;
+  if (stack.access) stack.access.ledger.partial = true;
 
   // Should the folder ever outlive a killed run, an apply without -target there must fail.
   const precondition = {

@@ -6,11 +6,12 @@ import { addressOf, toJson } from "../core/expression";
 import type { Expression } from "../core/expression";
 import { declare, nameRotatables, referenceTo } from "../rotation/declare";
 import { Account } from "./account";
+import type { Claims } from "./claims";
 import { entryFields } from "./entry";
 import type { ClusterIdentity } from "./entry";
 import { ExpiringEntry } from "./expiring-entry";
 import { addGrant } from "./grants";
-import { adoptedSecretOf, generationsOf, grantsOf } from "./layout";
+import { adoptedSecretOf, bindingName, generationsOf, grantsOf } from "./layout";
 import type { Generation, Holder } from "./layout";
 import type { ScopedAccessProps } from "./props";
 
@@ -18,6 +19,7 @@ export interface CredentialProps {
   readonly holder: Holder;
   readonly cluster: ClusterIdentity;
   readonly mount: string;
+  readonly claims: Claims;
   /** The access namespace. */
   readonly namespace: string;
   /** The addresses that prove that a namespace exists. A resource in `dependsOn` would cost a token. */
@@ -43,7 +45,10 @@ export class Credential extends Construct {
     this.vaultPath = `${mount}/${cluster.name}/${holder.key}`;
     const accounts = this.issue();
     const bindings = this.grant(accounts);
-    const delivery = this.deliver(accounts, bindings);
+    const adopted = adoptedSecretOf(holder) !== undefined;
+    const first = accounts.find(({ node }) => node.id === "A") ?? accounts[0];
+    const claim = props.claims.add(holder.key, first, adopted);
+    const delivery = this.deliver(accounts, [...bindings.map(addressOf), claim]);
 
     nameRotatables(this, holder.key);
     declare(this, () => ({
@@ -52,11 +57,14 @@ export class Credential extends Construct {
       resources: {
         issuer: accounts.flatMap(({ resources }) => resources).map(addressOf),
         grant: bindings.map(addressOf),
-        delivery: delivery.map(addressOf),
+        delivery: [claim, ...delivery.map(addressOf)],
       },
       facts: {
         namespace,
         account: accounts[0].name,
+        formerAccount: accounts[1]?.name,
+        binding: bindingName(namespace, holder.username),
+        adopted: adopted || undefined,
         overlap: holder.rotation === "overlap" || undefined,
         expiresAfter: holder.expiresAfter,
         grants: grantsOf(holder),
@@ -93,15 +101,13 @@ export class Credential extends Construct {
 
   private deliver(
     [account, ...older]: Accounts,
-    bindings: TerraformResource[],
+    after: string[],
   ): TerraformResource[] {
     const { holder, cluster, namespace, mount, providers } = this.props;
     const { expiresAfter, username, key } = holder;
     // On every account: when one kind of entry gives way to the other at the same path, whichever
     // account is replaced puts the deletion before the write.
-    const dependsOn = [...bindings, ...older.map(({ serviceAccount }) => serviceAccount)].map(
-      addressOf,
-    );
+    const dependsOn = [...after, ...older.map(({ serviceAccount }) => addressOf(serviceAccount))];
     const fields = (token?: Expression): Record<string, unknown> =>
       entryFields(cluster, holder, token);
     if (expiresAfter !== undefined) {

@@ -14,6 +14,12 @@ export interface TokenFacts {
   readonly namespace: string;
   /** The account whose token is delivered. */
   readonly account: string;
+  /** The account of the token before it, in an overlap. */
+  readonly formerAccount?: string;
+  /** The name of the bindings, and of the roles for inline rules. */
+  readonly binding: string;
+  /** Whether the account and the entry may exist before the first deploy. */
+  readonly adopted?: boolean;
   /** Whether the token before this one goes on working. */
   readonly overlap?: boolean;
   readonly expiresAfter?: string;
@@ -24,6 +30,16 @@ export interface TokenFacts {
   readonly endpoint?: string;
   readonly clusterProvider?: string;
   readonly vaultProvider?: string;
+}
+
+/** Where a `ScopedAccess` keeps its things, so that the commands can ask what else is there. */
+export interface Area extends Pick<TokenFacts, "namespace" | "endpoint" | "clusterProvider" | "vaultProvider"> {
+  /** The Vault path above the entries, mount included, unless only Terraform knows it. */
+  readonly folder?: string;
+  /** The namespace's address. */
+  readonly home?: string;
+  /** The addresses that serve all holders. A rotation may do anything to these. */
+  readonly shared?: string[];
 }
 
 /** Stands for a server and its CA, which would add a kilobyte to the manifest for each user. */

@@ -4,6 +4,7 @@ import { isToken } from "../core/expression";
 import { unique } from "../core/names";
 import { Grant } from "../kubernetes/rbac";
 import type { Rights } from "./facts";
+import { bindingName } from "./layout";
 
 export interface GrantsProps {
   readonly username: string;
@@ -24,7 +25,7 @@ export function addGrant(
   const { home, namespaceGate } = props;
   const grant = {
     provider: props.provider,
-    name: `${home}:${props.username}`,
+    name: bindingName(home, props.username),
     role: rights.clusterRole ?? rights.rules ?? [],
     accounts: props.accountNames.map((name) => ({ name, namespace: home })),
   };

@@ -29,6 +29,11 @@ export function accessNamespace(name: string): string {
   return `${name}-access`;
 }
 
+/** The name of a holder's bindings, and of the roles for their own rules. */
+export function bindingName(namespace: string, username: string): string {
+  return `${namespace}:${username}`;
+}
+
 /** The Vault path above the entries, without the mount. */
 export function vaultFolder(access: {
   provider: string;
@@ -36,6 +41,11 @@ export function vaultFolder(access: {
   requesterId: string;
 }): string {
   return `${access.provider}/${access.cloudAccount}/${access.requesterId}`;
+}
+
+/** Where Vault describes the mount that a path is in. */
+export function mountInfoPath(path: string): string {
+  return `sys/internal/ui/mounts/${path}`;
 }
 
 export function holdersOf({

@@ -1,16 +1,22 @@
 import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
+import { DataVaultGenericSecret } from "@cdktf/provider-vault/lib/data-vault-generic-secret";
+import type { TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
 import { addressOf, expr } from "../core/expression";
 import { share } from "../core/share";
 import { parseProps } from "../core/validation";
 import { withoutStackTraces } from "../core/cdktf-internals";
+import { pinCluster } from "../guards/cluster-pin";
+import { Pin } from "../guards/pin";
 import { exemptNamespaces } from "../kubernetes/exempt-namespaces";
 import { MANAGED_BY, SHARED_METADATA } from "../kubernetes/names";
-import { ifPlain, openManifest } from "../rotation/declare";
+import { declareArea, ifPlain, referenceTo } from "../rotation/declare";
 import { adopt } from "./adoption";
+import { Claims } from "./claims";
 import { Credential } from "./credential";
 import { endpointDigest } from "./facts";
-import { accessNamespace, ADMIN, adoptedSecretOf, holdersOf, vaultFolder } from "./layout";
+import { accessNamespace, ADMIN, adoptedSecretOf, holdersOf, mountInfoPath, vaultFolder } from "./layout";
+import { Ledger } from "./ledger";
 import type { ScopedAccessProps } from "./props";
 import { scopedAccessSchema } from "./schema";
 import { UserNamespaces } from "./user-namespaces";
@@ -26,18 +32,25 @@ export class ScopedAccess extends Construct {
   /** The resources of each user, and of the management account under `admin`. */
   readonly credentials: ReadonlyMap<string, Credential>;
 
+  /** The highest version that each name has had. */
+  readonly ledger: Ledger;
+
   constructor(scope: Construct, id: string, props: ScopedAccessProps) {
     super(scope, id);
-    const { providers = {}, dependsOn, ...rest } = props;
+    const { providers = {}, dependsOn = [], ...rest } = props;
     const settings = parseProps(this, scopedAccessSchema, rest);
     const holders = holdersOf(settings);
 
     this.namespace = accessNamespace(settings.name);
-    openManifest(this);
     exemptNamespaces(this).add(this.namespace);
+    const inCluster = { provider: providers.kubernetes, dependsOn };
+    new Pin(this, "Name", { pin: "name", id: settings.name });
+    this.pinVault(settings.mount, providers.vault);
+    const versions = Object.fromEntries(holders.map(({ key, version }) => [key, version]));
+    this.ledger = new Ledger(this, "Ledger", { ...inCluster, namespace: this.namespace, versions });
     const home = new NamespaceV1(this, "Namespace", {
       provider: providers.kubernetes,
-      dependsOn,
+      dependsOn: [...pinCluster(this, inCluster), this.ledger.check],
       metadata: { name: this.namespace, labels: MANAGED_BY },
       lifecycle: SHARED_METADATA,
     });
@@ -56,10 +69,20 @@ export class ScopedAccess extends Construct {
     const caData = share(this, "CaData", expr`${settings.caData}`);
     const endpoint = ifPlain([settings.server, settings.caData]);
     const digest = endpoint && endpointDigest(...endpoint);
+    const [{ namespace }, { mount }, folder] = [this, settings, vaultFolder(settings)];
+    const claims = new Claims(this, "Claims", { mount, folder, namespace, provider: providers.vault });
+    declareArea(this, {
+      namespace,
+      folder: ifPlain(`${mount}/${folder}`),
+      endpoint: digest,
+      home: addressOf(home),
+      shared: [this.ledger.write(home), claims.firstFolder].map(addressOf),
+      clusterProvider: referenceTo(providers.kubernetes),
+      vaultProvider: referenceTo(providers.vault),
+    });
     const shared = {
-      cluster: { name: vaultFolder(settings), server, caData, digest },
-      mount: settings.mount,
-      namespace: this.namespace,
+      cluster: { name: folder, server, caData, digest },
+      ...{ mount, namespace, claims },
       namespaceGate: (name: string) => [
         name === this.namespace ? addressOf(home) : userNamespaces.gate(name),
       ],
@@ -76,5 +99,16 @@ export class ScopedAccess extends Construct {
         .filter(([key]) => key !== ADMIN)
         .map(([key, credential]) => [key, credential.vaultPath]),
     );
+  }
+
+  /** By the mount's uuid, which any token with a right in the mount may read, and a restored snapshot keeps. */
+  private pinVault(mount: string, provider?: TerraformProvider): void {
+    const info = new DataVaultGenericSecret(this, "Mount", {
+      provider,
+      path: mountInfoPath(mount),
+      withLeaseStartTime: false,
+    });
+    const id = expr`nonsensitive(${info}.data["uuid"])`;
+    new Pin(this, "Vault", { pin: "vault", id, at: mount, provider: referenceTo(provider) });
   }
 }

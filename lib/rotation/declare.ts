@@ -1,6 +1,7 @@
 import { TerraformStack } from "cdktf";
 import type { TerraformProvider, TerraformResource } from "cdktf";
 import type { Construct, IConstruct } from "constructs";
+import type { Area } from "../access/facts";
 import { addComment } from "../core/cdktf-internals";
 import { addressOf, isToken } from "../core/expression";
 import { MANIFEST_FORMAT } from "./manifest";
@@ -11,6 +12,7 @@ export type Declaration<K extends KindName> = Omit<Rotatable<K>, "name" | "unkno
 type Declared = { scope: Construct; describe: () => Declaration<KindName> };
 
 const declarations = new WeakMap<TerraformStack, Declared[]>();
+const areas = new WeakMap<TerraformStack, Area[]>();
 const names = new WeakMap<IConstruct, string>();
 
 /** Names what rotates in a construct. The outermost name wins; without one, it is the declarer's id. */
@@ -48,8 +50,7 @@ function withoutTokens(name: string, declared: Declaration<KindName>): Rotatable
   return { ...known, unknown, facts: plain as Rotatable["facts"] };
 }
 
-/** Gives a stack a manifest. With an empty one, the commands still find what is deployed and no longer wanted. */
-export function openManifest(scope: Construct): Declared[] {
+function openManifest(scope: Construct): Declared[] {
   const stack = TerraformStack.of(scope);
   const open = declarations.get(stack);
   if (open) return open;
@@ -58,8 +59,20 @@ export function openManifest(scope: Construct): Declared[] {
   addComment(stack, "keyturn", () => ({
     format: MANIFEST_FORMAT,
     rotatables: rotatablesOf(stack),
+    areas: areas.get(stack),
   }));
   return declared;
+}
+
+/** Adds an area to its stack's manifest. With no holder left in it, the commands still look there. */
+export function declareArea(scope: Construct, area: Area): void {
+  const stack = TerraformStack.of(scope);
+  openManifest(stack);
+  if (!isToken(area.namespace)) areas.set(stack, [...areasOf(stack), area]);
+}
+
+export function areasOf(stack: TerraformStack): Area[] {
+  return areas.get(stack) ?? [];
 }
 
 /** Adds a thing to its stack's manifest. `describe` runs once the whole stack has been built. */

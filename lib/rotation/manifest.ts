@@ -1,4 +1,4 @@
-import type { TokenFacts } from "../access/facts";
+import type { Area, TokenFacts } from "../access/facts";
 import type { AcmFacts } from "../acm/facts";
 import type { ApiPathFacts } from "../pepr/facts";
 import type { CertificateFacts } from "../tls/facts";
@@ -58,4 +58,5 @@ export interface Rotatable<K extends KindName = KindName> {
 export interface Manifest {
   readonly format: number;
   readonly rotatables: Rotatable[];
+  readonly areas?: Area[];
 }
