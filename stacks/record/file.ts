@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sync as writeAtomically } from "write-file-atomic";
@@ -20,7 +21,11 @@ const stackRecord = z.strictObject({
     .record(z.string(), z.strictObject({ ...awsIdentityKeys, region: z.string().optional() }))
     .optional(),
 });
-const recordFile = z.object({ format: z.literal(1), stacks: z.record(z.string(), stackRecord) });
+const recordFile = z.object({
+  format: z.literal(1),
+  project: z.uuid().optional(),
+  stacks: z.record(z.string(), stackRecord),
+});
 
 /** What must be remembered of a stack after the file has stopped saying it. */
 export type StackRecord = z.output<typeof stackRecord>;
@@ -31,11 +36,11 @@ export function recordPath({ dir, id }: Place): string {
   return join(dir, `${id ?? "keyturn"}.stacks.json`);
 }
 
-export function readRecord(project: Place): StackRecords {
-  const path = recordPath(project);
-  if (!existsSync(path)) return {};
+function readFile(place: Place): z.output<typeof recordFile> | undefined {
+  const path = recordPath(place);
+  if (!existsSync(path)) return undefined;
   try {
-    return recordFile.parse(JSON.parse(new TextDecoder().decode(readFileSync(path)))).stacks;
+    return recordFile.parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
   } catch {
     throw new InputError(
       `${shownPath(path)} is damaged, perhaps by a merge; restore it from version control`,
@@ -43,10 +48,23 @@ export function readRecord(project: Place): StackRecords {
   }
 }
 
+export function readRecord(place: Place): StackRecords {
+  return readFile(place)?.stacks ?? {};
+}
+
+/** Tells this project from another of the same name. All that have no id of their own share one. */
+export function projectIdOf(place: Place): string {
+  return readFile(place)?.project ?? "original";
+}
+
 /** Leaves the file alone when it says the same, whatever its layout. */
-export function writeRecord(project: Place, stacks: StackRecords): void {
+export function writeRecord(place: Place, stacks: StackRecords): void {
   const sorted = Object.fromEntries(Object.entries(stacks).sort(([a], [b]) => (a < b ? -1 : 1)));
-  const record = recordFile.parse({ format: 1, stacks: sorted });
-  if (JSON.stringify(record.stacks) === JSON.stringify(readRecord(project))) return;
-  writeAtomically(recordPath(project), `${JSON.stringify(record, null, 2)}\n`);
+  const before = readFile(place);
+  // Only a new record gets an id: two checkouts of an old one would each draw their own. A plain
+  // object's folder may be made anew for every run.
+  const project = before || place.file === undefined ? before?.project : randomUUID();
+  const record = recordFile.parse({ format: 1, project, stacks: sorted });
+  if (JSON.stringify(record.stacks) === JSON.stringify(before?.stacks ?? {})) return;
+  writeAtomically(recordPath(place), `${JSON.stringify(record, null, 2)}\n`);
 }
