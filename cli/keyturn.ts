@@ -1,7 +1,9 @@
 import { Command, Option } from "commander";
 import { KIND_NAMES, kindOf } from "../engine/kinds";
+import { ACCEPTABLE } from "../lib/guards/acceptable";
 import { InputError, messageOf, runProgram } from "../stacks/config/errors";
 import { deploy } from "./commands/deploy";
+import type { DeployOptions } from "./commands/deploy";
 import { dev } from "./commands/dev";
 import type { DevOptions } from "./commands/dev";
 import { init } from "./commands/init";
@@ -16,10 +18,13 @@ import type { StatusOptions } from "./commands/status";
 import { synth } from "./commands/synth";
 import { verify } from "./commands/verify";
 import type { VerifyOptions } from "./commands/verify";
-import type { OutputOptions } from "./conduct";
 import { printJson } from "./terminal";
 
 const UNDEPLOYED = ["--undeployed", "stacks without a local state were never deployed"] as const;
+const CLEAR_STRAYS = [
+  "--clear-strays",
+  "the state is lost: delete the accounts and entries that it lacks",
+] as const;
 const APP = ["--app <folder>", "your own synthesized cdktf app, such as cdktf.out"] as const;
 const YES = ["-y, --yes", "do not ask"] as const;
 const JSON_OUTPUT = ["--json", "print the result as JSON"] as const;
@@ -54,9 +59,15 @@ program
   .command("deploy")
   .description("plan the stacks, ask once, and apply them in order")
   .argument("[stack...]")
+  .addOption(
+    new Option("--accept <what...>", "deploy with another one than before, and pin that").choices(
+      ACCEPTABLE,
+    ),
+  )
+  .option(...CLEAR_STRAYS)
   .option(...YES)
   .option(...JSON_OUTPUT)
-  .action((stacks: string[], options: OutputOptions) => deploy(stacks, options));
+  .action((stacks: string[], options: DeployOptions) => deploy(stacks, options));
 
 const kindFlags = KIND_NAMES.flatMap((kind) => {
   const { title } = kindOf({ kind });
@@ -91,6 +102,7 @@ program
   .option("--forget", "only drop the record; destroy nothing")
   .option("--cluster-gone", "the cluster no longer exists: destroy what lies outside it")
   .option(...UNDEPLOYED)
+  .option(...CLEAR_STRAYS)
   .option(...YES)
   .option(...JSON_OUTPUT)
   .action((target: string, options: RemoveOptions) => remove(target, options));

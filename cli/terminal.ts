@@ -2,8 +2,13 @@ import { createInterface } from "node:readline";
 
 /** Results go to standard output; questions and progress to standard error, so `--json` stays clean. */
 
+/** Names from a cluster or Vault are other people's text, and must not steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
+}
+
 export function note(line: string): void {
-  console.error(line);
+  console.error(printable(line));
 }
 
 export function printJson(value: unknown): void {
@@ -20,7 +25,7 @@ export function printTable(rows: string[][]): void {
       .join("  ")
       .trimEnd(),
   );
-  console.log(lines.join("\n"));
+  console.log(printable(lines.join("\n")));
 }
 
 /** Throws unless the user agrees. No answer, as in a script without `--yes`, is a no. */

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { privilegedNamespaces } from "../lib/access/token-reach";
 import { MANIFEST_FORMAT, VERSION_KEYS } from "../lib/rotation/manifest";
 import type { Manifest } from "../lib/rotation/manifest";
 import { shellLine } from "../stacks/command-lines";
@@ -45,7 +44,7 @@ function plain(block: unknown, ...path: string[]): string | undefined {
 }
 
 function appTarget(context: Context, name: string, dir: string, json: StackJson): Target {
-  const { format, rotatables = [] } = json["//"]?.keyturn ?? {};
+  const { format, rotatables = [], areas = [] } = json["//"]?.keyturn ?? {};
   if (format !== MANIFEST_FORMAT) {
     throw new InputError(
       `${name} was synthesized with another version of keyturn; use one for both.`,
@@ -83,11 +82,11 @@ function appTarget(context: Context, name: string, dir: string, json: StackJson)
       profile: plain(blockOf(reference), "profile"),
       roleArn: plain(blockOf(reference), "assume_role", "0", "role_arn"),
     }),
-    privileged: privilegedNamespaces(),
   };
   return {
     name,
-    privileged: providers.privileged,
+    areas: () => areas,
+    placeOf: ({ kind, name }) => `${name}'s ${VERSION_KEYS[kind]}`,
     connect: () => new Systems(providers, context.env),
     deployAdvice: deploy,
     wanted: () => rotatables,

@@ -5,7 +5,7 @@ export { ConfigError, InputError } from "../stacks/config/errors";
 export type { Context } from "./context";
 export type { Operation, Report } from "./operation";
 export { prepareDeploy } from "./operations/deploy";
-export type { DeployReport, DeployRequest } from "./operations/deploy";
+export type { DeployReport, DeployRequest } from "./operations/deploy-plan";
 export type { RemovalReport } from "./operations/destroy";
 export type { RotateRequest } from "./operations/raises";
 export type { RemoveRequest } from "./operations/removal";

@@ -43,7 +43,7 @@ export interface Task<R extends Report> {
   conclude?(error?: unknown): void;
 }
 
-function holdings(): { hold: Hold; release: () => Promise<void> } {
+export function holdings(): { hold: Hold; release: () => Promise<void> } {
   const releases: (() => unknown)[] = [];
   const release = async (): Promise<void> => {
     for (const each of releases.splice(0).reverse()) await each();

@@ -2,6 +2,7 @@ import type { AwsIdentity } from "../stacks/config/aws-identity";
 import { Aws } from "./clients/aws";
 import type { ClusterAccess } from "./clients/cluster-access";
 import { Kubernetes } from "./clients/kubernetes";
+import type { ListOptions } from "./clients/kubernetes";
 import type { Shared } from "./clients/kubernetes/locate";
 import { VaultClient } from "./clients/vault";
 import type { VaultSettings } from "./clients/vault";
@@ -11,8 +12,6 @@ export interface Providers {
   cluster(reference: string): ClusterAccess;
   vault(reference: string): VaultSettings;
   aws(reference: string): AwsIdentity;
-  /** The namespaces whose accounts reach everything. */
-  readonly privileged: string[];
 }
 
 /** One look at the real systems behind a stack. Its things share each client, listing and object. */
@@ -20,7 +19,7 @@ export class Systems {
   private readonly made = new Map<string, unknown>();
 
   constructor(
-    readonly providers: Providers,
+    private readonly providers: Providers,
     private readonly env: NodeJS.ProcessEnv,
     private readonly shared: Shared = {},
   ) {}
@@ -47,19 +46,27 @@ export class Systems {
     return this.share(`${cluster} ${path}`, () => this.cluster(cluster).get<T>(path));
   }
 
-  /** A whole collection by name, in one listing. */
+  /** A whole collection, in one listing. */
+  list<T>(cluster: string | undefined, path: string, options?: ListOptions): Promise<T[]> {
+    return this.share(`${cluster} list ${path}`, () =>
+      this.cluster(cluster).list<T>(path, options),
+    );
+  }
+
+  /** The same by name, for a collection in which no two have the same. */
   objects<T extends { metadata: { name: string } }>(
     cluster: string | undefined,
     path: string,
-    options?: { metadataOnly: boolean },
+    options?: ListOptions,
   ): Promise<Map<string, T>> {
     return this.share(`${cluster} ${path}`, async () => {
-      const items = await this.cluster(cluster).list<T>(path, options);
+      const items = await this.list<T>(cluster, path, options);
       return new Map(items.map((item) => [item.metadata.name, item]));
     });
   }
 
-  private share<T>(key: string, make: () => T): T {
+  /** Makes a thing once for this look. */
+  share<T>(key: string, make: () => T): T {
     if (!this.made.has(key)) this.made.set(key, make());
     return this.made.get(key) as T;
   }

@@ -1,20 +1,26 @@
 import { App } from "cdktf";
-import { privilegedNamespaces } from "../lib/access/token-reach";
-import { rotatablesOf } from "../lib/rotation/declare";
+import type { Area } from "../lib/access/facts";
+import { areasOf, rotatablesOf } from "../lib/rotation/declare";
+import { VERSION_KEYS } from "../lib/rotation/manifest";
 import type { Rotatable } from "../lib/rotation/manifest";
 import { addStack } from "../stacks/add-stacks";
 import { AMBIENT_ALIAS, awsAccountsOf } from "../stacks/aws-accounts";
-import { prerequisitesOf } from "../stacks/catalog";
+import { entriesOf, pick, prerequisitesOf } from "../stacks/catalog";
 import type { StackRef } from "../stacks/catalog";
 import { KUBE_ID_OUTPUT } from "../stacks/cluster-stack";
 import { deployCommand, keyturnCommand } from "../stacks/command-lines";
 import type { KubeconfigRef } from "../stacks/config/kubeconfig";
+import { openYaml } from "../stacks/config/project";
 import type { Project } from "../stacks/config/project";
+import { numbersOf } from "../stacks/config/rotations";
 import { addStackFor } from "../stacks/partial-stacks";
+import { projectIdOf } from "../stacks/record/file";
 import { stateLocation } from "../stacks/state/location";
 import { accessOfCluster } from "./clients/cluster-access";
 import type { Shared } from "./clients/kubernetes/locate";
+import { placeIn } from "./context";
 import type { Context } from "./context";
+import { once } from "./once";
 import { Systems } from "./systems";
 import type { Providers } from "./systems";
 import { readState } from "./terraform/backend";
@@ -24,21 +30,27 @@ import type { State } from "./terraform/state";
 export interface Advice {
   readonly deploy: string;
   readonly rotate: string;
+  /** Deletes what a killed run has left. An app of your own has no such command. */
+  readonly clear?: string;
 }
 
 /** A stack as the operations see it, whether it comes from the file or from a user's own app. */
 export interface Target {
   readonly name: string;
-  /** The namespaces whose accounts reach everything. */
-  readonly privileged: string[];
+  /** Left out for an app of your own, which has no record of stacks. */
+  readonly projectId?: () => string;
   /** What Terraform signs in with, where the file names it. */
   readonly kubeconfig?: KubeconfigRef;
   /** The manifest. Given names, it may leave the others out. */
   wanted(names?: Set<string>): Rotatable[];
+  areas(): Area[];
   readState(): Promise<State>;
   /** For a fresh look at the real systems. */
   connect(): Systems;
   readonly deployAdvice: string;
+  readonly clearAdvice?: string;
+  /** Where a thing's version is written. */
+  placeOf(thing: Pick<Rotatable, "kind" | "name">): string;
   rotateAdvice(thing: Pick<Rotatable, "kind" | "name">): string;
   /** Whether an address belongs to a part of the app that is not keyturn's. */
   isForeign?(address: string): boolean;
@@ -59,18 +71,26 @@ export function fileTarget(
     cluster: () => accessOfCluster(cluster, createdKubeId),
     vault: () => project.settings.vault,
     aws: (reference) => awsAccountsOf(project)[reference.split(".")[1] ?? AMBIENT_ALIAS] ?? {},
-    privileged: privilegedNamespaces(cluster.loadBalancerController?.namespace),
   };
+  // An App wants a folder that exists. Nothing is written there, since it is not synthesized.
+  const newApp = (): App => new App({ outdir: project.dir, stackTraces: false });
+  const file = once(() => openYaml(placeIn(context)));
   return {
     name: ref.name,
     kubeconfig: cluster.kubeconfig,
-    privileged: providers.privileged,
-    wanted: (names) => {
-      // An App wants a folder that exists. Nothing is written there, since it is not synthesized.
-      const app = new App({ outdir: project.dir, stackTraces: false });
-      return rotatablesOf(
-        names ? addStackFor(app, project, ref, names) : addStack(app, project, ref),
-      );
+    projectId: () => projectIdOf(project),
+    wanted: (names) =>
+      rotatablesOf(
+        names ? addStackFor(newApp(), project, ref, names) : addStack(newApp(), project, ref),
+      ),
+    areas: once(() =>
+      ref.kind === "access" ? areasOf(addStackFor(newApp(), project, ref, new Set())) : [],
+    ),
+    clearAdvice: `run ${keyturnCommand(project, "deploy", ref.name)}`,
+    placeOf: ({ kind, name }) => {
+      const entry = pick("entry", name, entriesOf(project.settings, ref));
+      const [path = []] = numbersOf(ref, entry, VERSION_KEYS[kind]);
+      return `${path.join(".")} (${file().source}:${file().lineOf(path)})`;
     },
     readState: () => stateOf(ref.name),
     connect: () => new Systems(providers, context.env, shared),

@@ -30,7 +30,7 @@ export function recordedIn(state: State, kinds: KindName[] = KIND_NAMES): Found[
   );
 }
 
-function thingOf(wanted: Rotatable, recorded: Recorded[], state: State): Thing {
+function thingOf(wanted: Rotatable, recorded: Recorded[], state: State, floor?: number): Thing {
   const [anchor] = state.at<{ input: { value: string } }>(wanted.anchor ?? "");
   const versions = recorded.map(({ version }) => version ?? Number(anchor?.attributes.input.value));
   const deployed = versions.some(Number.isFinite)
@@ -47,6 +47,7 @@ function thingOf(wanted: Rotatable, recorded: Recorded[], state: State): Thing {
     versionAssumed: wanted.version === undefined,
     recorded,
     deployed,
+    floor,
     begun: recorded.length > 0 || wanted.resources.issuer.some((address) => state.has(address)),
     issued: (wanted.instances ?? []).every((address) => state.has(address)),
   };
@@ -69,15 +70,20 @@ export function joinViews(manifest: Rotatable[], state: State, kinds = KIND_NAME
     if (owner) claims.get(owner)?.push(found);
     return !owner;
   });
+  const floors = new Map(kinds.map((kind) => [kind, kindOf({ kind }).floors?.(state)]));
   return {
-    things: [...claims].map(([each, recorded]) => thingOf(each, recorded, state)),
+    things: [...claims].map(([each, recorded]) =>
+      thingOf(each, recorded, state, floors.get(each.kind)?.(each.facts)),
+    ),
     departed,
   };
 }
 
-/** The names that are deployed at a higher version than is wanted. */
+/** How far a thing's version is below one that it has had. */
+export function lagOf({ deployed = 0, floor = 0, version, versionAssumed }: Thing): number {
+  return versionAssumed ? 0 : Math.max(0, Math.max(deployed, floor) - version);
+}
+
 export function staleNames({ things }: Views): string[] {
-  return unique(
-    things.filter(({ deployed = 0, version }) => deployed > version).map(({ name }) => name),
-  );
+  return unique(things.filter(lagOf).map(({ name }) => name));
 }

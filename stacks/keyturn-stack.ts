@@ -23,7 +23,11 @@ export class KeyturnStack extends TerraformStack {
     new StateBackend(this, location);
     // A local state is in the project's own folder, where no other project looks.
     if (location.type === "local") return;
-    new Pin(this, "keyturn_project", { pin: "project", id: projectIdOf(project), remedy: OTHER_PROJECT });
+    new Pin(this, "keyturn_project", {
+      pin: "project",
+      id: projectIdOf(project),
+      remedy: OTHER_PROJECT,
+    });
   }
 
   /** The bindings pin one exact version, which mirrors and lock files seldom have. */

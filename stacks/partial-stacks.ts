@@ -27,7 +27,10 @@ export function addStackFor(
     admin: names.has(ADMIN) ? admin : undefined,
     users: Object.fromEntries(Object.entries(users).filter(([name]) => names.has(name))),
   };
-  const stack = addStack(scope, project, { ...ref, cluster: { ...ref.cluster, access } }) as AccessStack;
+  const stack = addStack(scope, project, {
+    ...ref,
+    cluster: { ...ref.cluster, access },
+  }) as AccessStack;
   if (stack.access) stack.access.ledger.partial = true;
 
   // Should the folder ever outlive a killed run, an apply without -target there must fail.

@@ -1,5 +1,5 @@
 import { prepareDeploy } from "../../engine";
-import type { DeployReport } from "../../engine";
+import type { DeployReport, DeployRequest } from "../../engine";
 import { describeChanges } from "../../engine/terraform/plan-text";
 import { conduct } from "../conduct";
 import type { OutputOptions } from "../conduct";
@@ -17,8 +17,14 @@ function present(reports: DeployReport[]): string | undefined {
     : undefined;
 }
 
-export async function deploy(stacks: string[], options: OutputOptions): Promise<void> {
-  const reports = await conduct((context) => prepareDeploy(context, { stacks }), options, present);
+export type DeployOptions = OutputOptions & Omit<DeployRequest, "stacks">;
+
+export async function deploy(stacks: string[], options: DeployOptions): Promise<void> {
+  const reports = await conduct(
+    (context) => prepareDeploy(context, { ...options, stacks }),
+    options,
+    present,
+  );
   if (options.json)
     return printJson({ ok: reports.every(({ applied }) => applied), stacks: reports });
   for (const { stack, error } of reports) if (error) note(`${stack}: ${error}`);

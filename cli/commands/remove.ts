@@ -1,6 +1,5 @@
 import { prepareRemoval } from "../../engine";
 import type { RemovalReport, RemoveRequest } from "../../engine";
-import { CERTIFICATES } from "../../stacks/catalog";
 import { keyturnCommand } from "../../stacks/command-lines";
 import { ambientPlace, pathOf, shownPath } from "../../stacks/config/project";
 import { recordPath } from "../../stacks/record/file";
@@ -14,8 +13,13 @@ export async function remove(target: string, options: RemoveOptions): Promise<vo
   const present = (reports: RemovalReport[]): string | undefined => {
     if (reports.some(({ error }) => error)) return STOP;
     if (options.forget) return undefined;
-    for (const { stack, resources, entries } of reports)
-      note(`${stack}: ${resources} resources, ${entries.length} of them Vault entries`);
+    for (const { stack, resources, names, kept } of reports) {
+      const lines = [
+        ...names.map((name) => `  destroy ${name}`),
+        ...kept.map((name) => `  keep    ${name}`),
+      ];
+      note([`${stack}: ${resources} resources`, ...lines].join("\n"));
+    }
     return `Destroy all of this, and take ${target} out of the file?`;
   };
   const reports = await conduct(
@@ -30,10 +34,12 @@ export async function remove(target: string, options: RemoveOptions): Promise<vo
     undefined;
   const destroyed = reports.filter((report) => report.destroyed).map(({ stack }) => stack);
   const purged = reports.flatMap((report) => report.purged);
+  const kept = reports.flatMap((report) => report.kept);
   const forgotten = options.forget ? reports.map(({ stack }) => stack) : [];
   const flags = [
     options.clusterGone && "--cluster-gone",
     options.undeployed && "--undeployed",
+    options.clearStrays && "--clear-strays",
   ].flatMap((flag) => flag || []);
   const next =
     error &&
@@ -41,7 +47,8 @@ export async function remove(target: string, options: RemoveOptions): Promise<vo
       ...reports.flatMap(({ first }) => first ?? []),
       keyturnCommand(place, "remove", target, ...flags),
     ].join(" && ");
-  if (options.json) return printJson({ ok: !error, destroyed, purged, forgotten, error, next });
+  if (options.json)
+    return printJson({ ok: !error, destroyed, purged, kept, forgotten, error, next });
   if (error) note(error);
   if (purged.length > 0) console.log(`Vault entries purged: ${purged.length}.`);
   if (destroyed.length > 0) console.log(`Destroyed ${destroyed.join(", ")}.`);
@@ -49,6 +56,6 @@ export async function remove(target: string, options: RemoveOptions): Promise<vo
   if (!error)
     return console.log(`Commit ${shownPath(pathOf(place))} and ${shownPath(recordPath(place))}.`);
   console.log(`The file is unchanged, and what is left may still work. To finish: ${next}`);
-  if (target !== CERTIFICATES && !options.clusterGone)
+  if (reports.some(({ clusterLost }) => clusterLost))
     console.log("If the cluster no longer exists, add --cluster-gone.");
 }

@@ -1,7 +1,7 @@
 import * as engine from "../../engine";
 import { ambientContext } from "../conduct";
 import type { OutputOptions } from "../conduct";
-import { printJson } from "../terminal";
+import { printable, printJson } from "../terminal";
 
 export type VerifyOptions = OutputOptions & engine.SurveyRequest;
 
@@ -9,14 +9,14 @@ export async function verify(stacks: string[], options: VerifyOptions): Promise<
   const { ok, results } = await engine.verify(ambientContext(), { ...options, stacks });
   if (!ok) process.exitCode = 1;
   if (options.json) return printJson({ ok, results });
-  const lines = results.map(({ stack, name, problem, remedy }) =>
+  const lines = results.map(({ stack, name, problem, remedy, notice }) =>
     problem
       ? `FAIL  ${stack} ${name}: ${problem}\n      To mend it, ${remedy}.`
-      : `ok    ${stack} ${name}`,
+      : `ok    ${stack} ${name}${notice ? `: ${notice}` : ""}`,
   );
   console.log(
     [
-      ...lines,
+      ...lines.map(printable),
       `${results.filter((result) => result.ok).length} of ${results.length} checks hold.`,
     ].join("\n"),
   );

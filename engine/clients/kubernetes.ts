@@ -5,7 +5,7 @@ import { TokenHolder } from "./cluster";
 import type { HeldToken, Route } from "./cluster";
 import type { ClusterAccess } from "./cluster-access";
 import { JsonApi } from "./json-api";
-import type { Reply } from "./json-api";
+import type { Reply, RequestOptions } from "./json-api";
 import { contextOf, routeOf } from "./kubernetes/context";
 import { credentialOf, impersonationOf } from "./kubernetes/credential";
 import { locate } from "./kubernetes/locate";
@@ -55,7 +55,12 @@ export class Kubernetes {
 
   /** The object at a path, or nothing if there is none. */
   async get<T>(path: string): Promise<T | undefined> {
-    const { status, body } = await this.read<T>(path, JSON_TYPE, 404);
+    const { status, body } = await this.call<T>(
+      "GET",
+      path,
+      { headers: { accept: JSON_TYPE } },
+      [404],
+    );
     return status === 404 ? undefined : body;
   }
 
@@ -68,7 +73,12 @@ export class Kubernetes {
       const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
       const url = `${path}${path.includes("?") ? "&" : "?"}${search}`;
       // A 410 means that the snapshot behind the pages has expired.
-      const { status, body } = await this.read<Page<T>>(url, accept, restarts < RETRIES && 410);
+      const { status, body } = await this.call<Page<T>>(
+        "GET",
+        url,
+        { headers: { accept } },
+        restarts < RETRIES ? [410] : [],
+      );
       if (status === 410) {
         [items, next, restarts] = [[], "", restarts + 1];
         continue;
@@ -78,6 +88,11 @@ export class Kubernetes {
       next = body.metadata?.continue ?? "";
       if (!next) return items;
     }
+  }
+
+  /** Deletes the object with this uid. Another of the same name stays, and none is no failure. */
+  async delete(path: string, uid: string): Promise<void> {
+    await this.call("DELETE", path, { body: { preconditions: { uid } } }, [202, 404, 409]);
   }
 
   /** Needs neither the administrator's credentials nor a call to the cloud. */
@@ -108,13 +123,19 @@ export class Kubernetes {
     return { api, authorization, expiration };
   }
 
-  /** Throws unless the answer is an object, or has the `expected` status. */
-  private async read<T>(url: string, accept: string, expected: number | false): Promise<Reply<T>> {
+  /** Throws unless the answer is an object, or has an `expected` status. */
+  private async call<T>(
+    method: string,
+    url: string,
+    options: RequestOptions,
+    expected: number[],
+  ): Promise<Reply<T>> {
     for (let attempt = 0, renewed = false; ; attempt++) {
       const session = await this.session.get();
-      const reply = await session.api.request<T>("GET", url, { headers: { accept } });
+      const reply = await session.api.request<T>(method, url, options);
       const { status, body } = reply;
-      if (status === expected || (status === 200 && Object.keys(body ?? {}).length)) return reply;
+      if (expected.includes(status) || (status === 200 && Object.keys(body ?? {}).length))
+        return reply;
       if (status === 401 && !renewed) {
         this.session.drop(session);
         renewed = true;

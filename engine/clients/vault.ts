@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { mountInfoPath } from "../../lib/access/layout";
 import { JsonApi, Unreachable } from "./json-api";
 import type { ApiOptions, Reply, TlsOptions } from "./json-api";
 
@@ -29,6 +30,11 @@ function tlsOptions(env: NodeJS.ProcessEnv): TlsOptions {
   };
 }
 
+/** A mount may hold slashes, but the path below it always has four segments. */
+function urlOf(section: string, path: string): string {
+  return encodeURI(`/v1/${path.replace(/(\/[^/]+){4}$/, `/${section}$&`)}`);
+}
+
 /** A KV version 2 mount, reached with the environment that Vault's own clients read. */
 export class VaultClient {
   readonly api: JsonApi;
@@ -53,20 +59,43 @@ export class VaultClient {
 
   /** The entry's newest version, or nothing when it is missing or deleted. */
   async read(path: string): Promise<VaultEntry | undefined> {
-    const reply = await this.call<{ data: { data: VaultEntry } }>("GET", "data", path);
+    const reply = await this.call<{ data: { data: VaultEntry } }>("GET", urlOf("data", path), path);
     return reply.status === 404 ? undefined : reply.body.data.data;
   }
 
   /** Deletes every version of the entry. */
   async purge(path: string): Promise<void> {
-    await this.call("DELETE", "metadata", path);
+    await this.call("DELETE", urlOf("metadata", path), path);
   }
 
-  private async call<T>(method: string, section: string, path: string): Promise<Reply<T>> {
-    // A mount may hold slashes, but the path below it always has four segments.
-    const url = `/v1/${path.replace(/(\/[^/]+){4}$/, `/${section}$&`)}`;
-    const reply = await this.send<T>(method, encodeURI(url));
-    if (reply.status < 300 || reply.status === 404) return reply;
+  /** The names in a folder of entries, or nothing if the token may not list it. */
+  async names(folder: string): Promise<string[] | undefined> {
+    const url = `${urlOf("metadata", `${folder}/*`).slice(0, -1)}?list=true`;
+    const { status, body } = await this.call<{ data?: { keys: string[] } }>(
+      "GET",
+      url,
+      folder,
+      403,
+    );
+    return status === 403 ? undefined : (body.data?.keys ?? []).filter((key) => !key.endsWith("/"));
+  }
+
+  /** What tells a mount from one of the same name in another Vault or namespace. */
+  async mountId(mount: string): Promise<string> {
+    const url = encodeURI(`/v1/${mountInfoPath(mount)}`);
+    return (
+      (await this.call<{ data?: { uuid: string } }>("GET", url, mount)).body.data?.uuid ?? "none"
+    );
+  }
+
+  private async call<T>(
+    method: string,
+    url: string,
+    path: string,
+    expected = 404,
+  ): Promise<Reply<T>> {
+    const reply = await this.send<T>(method, url);
+    if (reply.status < 300 || [404, expected].includes(reply.status)) return reply;
     const remedy = reply.status === 403 ? "check the token's policy" : "check that it is unsealed";
     throw new Error(`Vault answered ${reply.status} for ${path}; ${remedy}`);
   }

@@ -31,6 +31,8 @@ export interface Thing<K extends KindName = KindName, Held = unknown> extends Ro
   readonly versionAssumed: boolean;
   /** The highest version in the state. */
   readonly deployed?: number;
+  /** The lowest version that a deploy accepts, where more than the deployed one is remembered. */
+  readonly floor?: number;
   /** Whether the state has any of it, as it may after a failure, with no version. */
   readonly begun: boolean;
   /** Whether the state has all that issues the wanted version. */
@@ -47,6 +49,8 @@ export interface Finding {
   readonly fromRecord?: boolean;
   /** Someone else is still to act, so it is no failure of the apply that came before. */
   readonly awaited?: boolean;
+  /** It is worth telling, and is no failure. */
+  readonly notice?: boolean;
 }
 
 /** One copy of a thing on the real system, and what is wrong with it. */
@@ -58,7 +62,7 @@ export interface Sighting extends Life {
 
 export interface Step {
   readonly by: number;
-  /** What outlives a step of one, if anything does. */
+  /** How the old version outlives a step of one, if it does: "still works", say. */
   readonly leaves?: string;
   /** Whether all that it touches is remade anyway, so that Terraform need not read it first. */
   readonly remakesAll?: boolean;
@@ -68,7 +72,7 @@ export interface Raise<K extends KindName = KindName, Held = unknown> {
   readonly thing: Thing<K, Held>;
   readonly from: number;
   readonly to: number;
-  /** What still works afterwards, if anything does. */
+  /** How `from` outlives the raise, if it does. */
   readonly leaves?: string;
   readonly remakesAll?: boolean;
 }
@@ -79,24 +83,32 @@ export interface Watch {
   readonly obstacle?: string;
   /** Whether every old credential is known, and so can be tried. */
   readonly knowsAll: boolean;
-  /** Resolves to how many were seen refused. */
-  oldRefused(): Promise<number>;
+  /** What issued the old credentials, and must go. */
+  readonly doomed: { readonly name: string; readonly what: string; remove(): Promise<void> }[];
+  /** Resolves to those that were seen refused. */
+  oldRefused(): Promise<{ name: string; version?: number }[]>;
   newAccepted(): Promise<void>;
+}
+
+export interface Exposure {
+  /** Continues a sentence that starts with the thing's name. */
+  readonly way: string;
+  /** The identities on the way that this stack does not rotate. */
+  readonly through: string[];
 }
 
 /** For a kind whose credential dies as soon as its issuer is replaced, with nothing delivered. */
 export interface Revocable<K extends KindName, Held> {
   /** How long a server goes on accepting a dead one. */
   readonly cacheSeconds: number;
-  /** Whether its thief could have the stack's other credentials too. */
-  exposesOthers(thing: Thing<K, Held>, target: Target): boolean;
-  /** The addresses whose replacement kills it, and issues no other. */
-  rootsOf(recorded: Recorded<K, Held>): string[];
+  /** How its thief could have the stack's other credentials too. Without systems, it goes by the views. */
+  exposure(thing: Thing<K, Held>, systems?: Systems): Promise<Exposure | undefined>;
   /** Starts before anything changes. Throws an `InputError` for a rotation that must not start. */
   watch(
     raises: Raise<K, Held>[],
     departed: Recorded<K, Held>[],
     target: Target,
+    systems: Systems,
     signal?: AbortSignal,
   ): Promise<Watch>;
   /** What must run before a rotation that failed with this message can succeed. */
@@ -113,6 +125,8 @@ export interface Kind<K extends KindName = KindName, Held = unknown, Real = unkn
 
   /** Every one in a state, also those that have left the file. */
   recorded(state: State): Recorded<K, Held>[];
+  /** Looks up each one's `floor`. */
+  floors?(state: State): (facts: FactsByKind[K]) => number | undefined;
   /** With `prove`, it also uses the thing as its holder would. Nothing, if no system has it. */
   observe(thing: Thing<K, Held>, systems: Systems, prove: boolean): Promise<Real | undefined>;
   compare(thing: Thing<K, Held>, real: Real, advice: Advice): Sighting[];

@@ -5,30 +5,43 @@ import type { StackRecord } from "../../stacks/record/file";
 import { revive } from "../../stacks/record/fragment";
 import { stateConfiguration } from "../../stacks/state/backend";
 import { stateLocation } from "../../stacks/state/location";
+import { Unreachable } from "../clients/json-api";
+import { someOf } from "../clients/metadata";
 import { placeIn } from "../context";
 import type { Context } from "../context";
-import { inspect } from "../inspect";
-import { KIND_NAMES, kindOf } from "../kinds";
+import { refuseInUse, refuseLoadBalancers } from "../dependents";
+import { confirmCluster, confirmProject, confirmVault, Elsewhere } from "../identity";
+import { kindOf } from "../kinds";
 import { holdLocks } from "../locks";
+import { once } from "../once";
 import { holding } from "../operation";
 import type { Report } from "../operation";
+import { deployedAreas, findStrays, refuseUnowned, removeStrays } from "../strays";
+import type { Stray } from "../strays";
 import { fileTarget } from "../target";
-import type { Target } from "../target";
 import { requireState, withBackend } from "../terraform/backend";
 import { StackRun } from "../terraform/stack-run";
 import { State } from "../terraform/state";
-import { joinViews, recordedIn } from "../views";
+import { recordedIn } from "../views";
+import { keptByFile, keptForOthers, nameAt } from "./kept";
+import type { InFile, Kept } from "./kept";
 import type { RemoveRequest } from "./removal";
+import { refuseLivingCluster, refuseSurvivors } from "./survivors";
 
 const IN_CLUSTER = /^(kubernetes|helm)(_|$)/;
 
 export interface RemovalReport extends Report {
   /** How many Terraform has recorded. */
   resources?: number;
+  /** What will be destroyed, by its name on the real system; and what will be kept, with the reason. */
+  names: string[];
+  kept: string[];
   /** The Vault entries to purge, and those that were. */
   entries: string[];
   purged: string[];
   destroyed: boolean;
+  /** The cluster does not answer or is another one, so `clusterGone` may apply. */
+  clusterLost?: boolean;
 }
 
 export interface Demolition {
@@ -37,31 +50,13 @@ export interface Demolition {
   purge(): Promise<void>;
 }
 
-/** Terraform destroys only what its state has, and a state from a failed deploy in a fresh clone has little. */
-async function refuseSurvivors(inFile: Target, state: State): Promise<void> {
-  const unrecorded = joinViews(inFile.wanted(), state).things.filter(
-    ({ deployed }) => deployed === undefined,
-  );
-  for (const { thing, sightings, unreachable } of (
-    await inspect(inFile, new State(), "prove", unrecorded)
-  ).inspected) {
-    if (unreachable)
-      throw new Error(`The state lacks ${thing.name}, which was not seen gone: ${unreachable}`);
-    if (sightings.some(({ exists }) => exists)) {
-      throw new Error(
-        `${thing.name} still exists, and this state lacks it. Run this where it was deployed.`,
-      );
-    }
-  }
-}
-
 /** Reads a recorded stack, which may have left the file, and fills in what destroying it would take. */
 export async function prepareDemolition(
   context: Context,
   record: StackRecord,
-  { clusterGone, undeployed }: RemoveRequest,
+  { clusterGone, undeployed, clearStrays }: RemoveRequest,
   report: RemovalReport,
-  inFile?: Target,
+  inFile?: InFile,
 ): Promise<Demolition> {
   // The kubeconfig may have gone with the cluster.
   const { kubeconfig, ...cloud } = (record.connection ?? {}) as Record<string, unknown>;
@@ -72,56 +67,111 @@ export async function prepareDemolition(
     clusterGone ? { ...record, connection: inCloud } : record,
   );
   const location = stateLocation(project, ref.name);
-  if (!undeployed) requireState(ref.name, location);
+  if (!undeployed && !clearStrays) requireState(ref.name, location);
   const target = fileTarget(context, project, ref);
+  const asInFile = inFile && fileTarget(context, inFile.project, inFile.ref);
   const [state, systems] = [await target.readState(), target.connect()];
+  confirmProject(state, target);
+  await confirmVault(state, systems);
   const recorded = recordedIn(state);
+  await refuseInUse(recorded, systems);
+  if (clusterGone) await refuseLivingCluster(context, report.stack, record, state, systems);
+
+  const areas = deployedAreas(asInFile?.areas() ?? [], state);
+  const wanted = once(() => asInFile?.wanted() ?? []);
+  const look = async (): Promise<{ kept: Kept; strays: Stray[] }> => {
+    const byFile: Kept = inFile ? keptByFile(inFile, state) : new Map<string, string>();
+    if (clusterGone) return { kept: byFile, strays: [] };
+    const fresh = target.connect();
+    await confirmCluster(state, fresh);
+    if (ref.kind === "load-balancer" && !state.isEmpty) await refuseLoadBalancers(fresh);
+    const strays = await findStrays(areas, wanted(), state, fresh);
+    if (!clearStrays) refuseUnowned(areas, state, strays);
+    const kept = new Map([
+      ...(await keptForOthers(state, fresh, ref.kind === "access")),
+      ...byFile,
+    ]);
+    return { kept, strays: strays.filter(({ ours }) => ours) };
+  };
+  const noteLoss = async (error: unknown): Promise<void> => {
+    const fault =
+      ref.kind !== "certificates" &&
+      (await confirmCluster(state, target.connect()).catch((each: unknown) => each));
+    report.clusterLost = fault instanceof Unreachable || fault instanceof Elsewhere || undefined;
+    if (!(fault instanceof Unreachable)) throw error;
+  };
+  // With the cluster out of reach, Vault is still purged, and the destroy then fails.
+  const isMoot = (error: unknown): boolean =>
+    !!undeployed && state.isEmpty && error instanceof Unreachable;
+  const seen = await look().catch((error: unknown) =>
+    isMoot(error) ? undefined : noteLoss(error),
+  );
+
   const purgeable = recorded.filter((each) => each.location && kindOf(each).purge);
+  const isLost = (name: string): boolean => !!clusterGone && IN_CLUSTER.test(name);
+  const doomed = state.addresses.filter((address) => !seen?.kept.has(address) && !isLost(address));
   report.resources = state.addresses.flatMap((address) => state.at(address)).length;
   report.entries = purgeable.flatMap((each) => each.location ?? []);
+  report.kept = [...(seen?.kept.values() ?? [])];
+  report.names = [
+    ...new Set([
+      ...doomed.flatMap((address) => nameAt(address, state) ?? []),
+      ...(seen?.strays ?? []).map(({ what }) => what),
+    ]),
+  ].sort();
 
-  // Taking a cluster for gone by mistake would leave its tokens working, and no record of them.
-  for (const kind of clusterGone ? KIND_NAMES : []) {
-    const sign = await kindOf({ kind }).signOfLife?.(
-      recorded.filter((each) => each.kind === kind),
-      systems,
-    );
-    if (sign) throw new InputError(`${sign} of ${ref.name}; leave out --cluster-gone.`);
-  }
-
-  const isLost = (name: string): boolean => !!clusterGone && IN_CLUSTER.test(name);
-  const needs = (provider: string): boolean =>
-    !isLost(provider) && state.addresses.some((address) => address.startsWith(`${provider}_`));
-  const destroy = () =>
-    holding(async (hold) => {
-      context.note?.(`Destroying ${ref.name}…`);
-      await holdLocks(context, [ref.name], hold);
-      const lost = state.addresses.filter(isLost);
-      if (lost.length > 0)
-        await withBackend(context, stateConfiguration(location), (run) => run(["rm", ...lost]));
-      if (lost.length < state.addresses.length) {
-        await pMap(recorded, (each) => kindOf(each).deleteFirst?.(each, systems), {
-          concurrency: 4,
-        });
-        const run = new StackRun(context, project, hold, (app) =>
-          addEmptyStack(app, project, ref, needs),
-        );
-        await run.plan({ destroy: true });
-        await run.apply();
-      }
-      if (inFile && !clusterGone && !undeployed) await refuseSurvivors(inFile, state);
-      report.destroyed = true;
-    });
-  const purge = async (): Promise<void> => {
+  const purge = once(async (): Promise<void> => {
     try {
       await pMap(purgeable, (each) => kindOf(each).purge?.(each.location ?? "", systems), {
         concurrency: 16,
       });
       report.purged = report.entries;
     } catch (error) {
-      const fault = `Vault was not purged (${messageOf(error)}). Make sure that it has no versions left of ${report.entries.join(", ")}.`;
-      report.error = [report.error, fault].filter(Boolean).join("\n");
+      throw new Error(
+        `Vault was not purged (${messageOf(error)}). Make sure that it has no versions left of ${report.entries.join(", ")}.`,
+      );
     }
+  });
+
+  const destroy = () =>
+    holding(async (hold) => {
+      if (!seen && state.isEmpty && undeployed) return void (report.destroyed = true);
+      context.note?.(`Destroying ${ref.name}…`);
+      await holdLocks(context, [ref.name], hold);
+      // Once more, since the question may have been open for long.
+      const { kept, strays } = await look();
+      report.kept = [...kept.values()];
+      await removeStrays(strays);
+      const dropped = state.addresses.filter((address) => isLost(address) || kept.has(address));
+      if (dropped.length > 0)
+        await withBackend(context, stateConfiguration(location), (run) => run(["rm", ...dropped]));
+      const rest = state.addresses.filter((address) => !dropped.includes(address));
+      if (rest.length > 0) {
+        await pMap(recorded, (each) => kindOf(each).deleteFirst?.(each, systems), {
+          concurrency: 4,
+        });
+        const needs = (provider: string): boolean =>
+          rest.some((address) => address.startsWith(`${provider}_`));
+        const run = new StackRun(context, project, hold, (app) =>
+          addEmptyStack(app, project, ref, needs),
+        );
+        await run.plan({ destroy: true });
+        await run.apply();
+      }
+      await purge();
+      if (!clusterGone) {
+        const left = (await findStrays(areas, wanted(), new State(), target.connect())).filter(
+          ({ ours }) => ours,
+        );
+        if (left.length > 0)
+          throw new Error(`Still there: ${someOf(left.map(({ what }) => what))}.`);
+        if (asInFile && ref.kind !== "access") await refuseSurvivors(asInFile, state);
+      }
+      report.destroyed = true;
+    });
+  const tell = (error: unknown): void => {
+    if (report.error !== messageOf(error))
+      report.error = [report.error, messageOf(error)].filter(Boolean).join("\n");
   };
-  return { destroy, purge };
+  return { destroy, purge: () => purge().catch(tell) };
 }

@@ -5,7 +5,11 @@ import { pick } from "../../stacks/catalog";
 import type { FileEntry } from "../../stacks/catalog";
 import { InputError } from "../../stacks/config/errors";
 import { kindOf } from "../kinds";
-import type { Kind, Raise, Thing } from "../kinds/kind";
+import type { Exposure, Kind, Raise, Thing } from "../kinds/kind";
+import { clusterStrays } from "../kinds/token/strays";
+import { deployedAreas, findStrays } from "../strays";
+import type { Stray } from "../strays";
+import type { Systems } from "../systems";
 import type { Target } from "../target";
 import type { State } from "../terraform/state";
 import { joinViews } from "../views";
@@ -52,6 +56,10 @@ export interface Rotation {
   readonly raises: (Raise & { readonly entry: FileEntry })[];
   /** What has left the file, where it must die too. */
   readonly departed: Found[];
+  /** The accounts and tokens that must die too, though the state lacks them. */
+  readonly strays: Stray[];
+  /** By name, how a thief could get from each to the others. */
+  readonly exposures: Map<string, Exposure>;
   readonly revocable: Kind["revocable"];
 }
 
@@ -92,28 +100,45 @@ export function chosenKinds(
   return offered.filter((kind) => (revoke ? kindOf({ kind }).revokes : !kindOf({ kind }).title));
 }
 
-/** The things whose thief could have the stack's other credentials too. */
-export function exposing(things: Thing[], target: Target): Thing[] {
-  return things.filter((thing) => kindOf(thing).revocable?.exposesOthers(thing, target));
+async function exposuresOf(things: Thing[], systems?: Systems): Promise<Rotation["exposures"]> {
+  const exposures: Rotation["exposures"] = new Map();
+  for (const thing of things) {
+    const exposure = await kindOf(thing).revocable?.exposure(thing, systems);
+    if (exposure) exposures.set(thing.name, exposure);
+  }
+  return exposures;
 }
 
 export function raiseOf(thing: Thing, { revoke = false, resume }: RotateRequest): Raise {
-  const { version, deployed = 0 } = thing;
+  const { version, deployed = 0, floor = 0 } = thing;
   const { by, leaves, remakesAll } = kindOf(thing).step(thing, revoke);
   // In a stale checkout, the file's next version may be the leaked one.
   const from = resume ? deployed : Math.max(version, deployed);
   // On resuming, the raise in the file may be too small to revoke, or may not cover this thing.
-  const to = resume ? Math.max(version, deployed + (revoke ? by : 0)) : from + by;
+  const least = resume ? Math.max(version, deployed + (revoke ? by : 0)) : from + by;
+  // Someone's failed apply may have taken a higher number already.
+  const to = resume && !revoke ? least : Math.max(least, floor);
   return { thing, from, to, remakesAll, leaves: to - from === 1 ? leaves : undefined };
 }
 
 /** The things that can be applied now. After a leak, what was never deployed is passed over. */
-function readyToApply(things: Thing[], { revoke, resume }: RotateRequest, target: Target): Thing[] {
+function readyToApply(
+  things: Thing[],
+  { revoke, resume }: RotateRequest,
+  target: Target,
+  hasStrays: boolean,
+): Thing[] {
   const isReady = (thing: Thing): boolean =>
     thing.deployed !== undefined || (!!resume && thing.begun);
   const [ready, missing] = [things.filter(isReady), things.find((thing) => !isReady(thing))];
-  if (!missing || (revoke && ready.length > 0)) return ready;
+  if (!missing || (revoke && (ready.length > 0 || hasStrays))) return ready;
   throw new InputError(`${missing.name} is not deployed; ${target.deployAdvice}.`);
+}
+
+/** What is deployed. Without `systems`, the cluster cannot be asked. */
+export interface Deployed {
+  readonly state: State;
+  readonly systems?: Systems;
 }
 
 /** It goes by what is deployed: the file may have been edited since, above all after a leak. */
@@ -121,22 +146,35 @@ export async function decide(
   target: Target,
   entries: FileEntry[],
   request: RotateRequest,
-  readState: () => Promise<State>,
+  look: () => Promise<Deployed>,
 ): Promise<Rotation> {
   const named = namedEntries(target.name, entries, request);
   const kinds = chosenKinds(target.name, named, request);
-  const state = await readState();
+  const { state, systems } = await look();
   const viewsOf = (some: FileEntry[]): Views => {
     const names = new Set(some.map(({ name }) => name));
     const { things, departed } = joinViews(target.wanted(names), state, kinds);
     return { things: things.filter(({ name }) => names.has(name)), departed };
   };
   const asked = viewsOf(named);
-  const takesAll = request.revoke && (request.all || exposing(asked.things, target).length > 0);
+  const leaks = await exposuresOf(request.revoke ? asked.things : [], systems);
+  const takesAll = request.revoke && (request.all || leaks.size > 0);
   const { things, departed } = takesAll && !request.all ? viewsOf(entries) : asked;
+  const exposures =
+    things === asked.things ? leaks : new Map([...leaks, ...(await exposuresOf(things, systems))]);
+  const areas = request.revoke && systems ? deployedAreas(target.areas(), state) : [];
+  const strays = (
+    systems ? await findStrays(areas, things, state, systems, [clusterStrays]) : []
+  ).filter(
+    ({ ours, signsIn, name }) =>
+      ours && signsIn && (takesAll || named.some((each) => [each.name, each.alias].includes(name))),
+  );
 
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
-  const ready = request.apply || request.resume ? readyToApply(things, request, target) : things;
+  const ready =
+    request.apply || request.resume
+      ? readyToApply(things, request, target, strays.length > 0)
+      : things;
   const raises = ready.map((thing) => ({
     ...raiseOf(thing, request),
     entry: byName.get(thing.name) as FileEntry,
@@ -148,11 +186,15 @@ export async function decide(
     state,
     raises,
     revocable,
+    strays,
+    exposures,
     departed: takesAll && revocable ? departed : [],
   };
 }
 
 export function describeRaise({ thing: { name, kind }, from, to, leaves }: Raise): string {
-  const caveat = leaves ? ` (${leaves} until the next raise; after a leak, use --revoke)` : "";
-  return `${name}: ${VERSION_KEYS[kind]} ${from} → ${to}${caveat}`;
+  const caveat = leaves
+    ? ` (version ${from} ${leaves} until the next raise; after a leak, use --revoke)`
+    : "";
+  return `${name}: ${VERSION_KEYS[kind]} ${from === to ? `is ${to} already` : `${from} → ${to}`}${caveat}`;
 }

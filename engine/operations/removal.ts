@@ -24,6 +24,11 @@ export interface RemoveRequest {
    * @default false
    */
   readonly undeployed?: boolean;
+  /**
+   * The state is lost: delete keyturn's accounts and entries that it lacks.
+   * @default - they are deleted only where this state made the access namespace
+   */
+  readonly clearStrays?: boolean;
 }
 
 export interface Removal {

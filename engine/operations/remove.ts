@@ -17,7 +17,6 @@ import type { Context } from "../context";
 import { FILE_LOCK, locked } from "../locks";
 import { prepareTasks } from "../operation";
 import type { Operation, Task } from "../operation";
-import { fileTarget } from "../target";
 import { prepareDemolition } from "./destroy";
 import type { Demolition, RemovalReport } from "./destroy";
 import { selectRemoval } from "./removal";
@@ -64,11 +63,11 @@ export async function prepareRemoval(
 
   const demolitions: Demolition[] = [];
   const tasks = stacks.map(([stack, record], index): Task<RemovalReport> => {
-    const report = { stack, entries: [], purged: [], destroyed: false };
+    const report = { stack, names: [], kept: [], entries: [], purged: [], destroyed: false };
     const prepare = async (): Promise<() => Promise<void>> => {
       if (!edit) return async () => undefined;
       const ref = project && stacksOf(project.settings).find(({ name }) => name === stack);
-      const inFile = project && ref && fileTarget(context, project, ref);
+      const inFile = project && ref && { project, ref };
       const demolition = await prepareDemolition(context, record, request, report, inFile);
       demolitions.push(demolition);
       return demolition.destroy;

@@ -1,3 +1,4 @@
+import { unique } from "../../lib/core/names";
 import { VERSION_KEYS } from "../../lib/rotation/manifest";
 import { entriesOf, prerequisitesOf, selectStacks, stacksOf } from "../../stacks/catalog";
 import type { StackRef } from "../../stacks/catalog";
@@ -9,18 +10,20 @@ import { numbersOf } from "../../stacks/config/rotations";
 import type { YamlFile } from "../../stacks/config/yaml-file";
 import { withVersions } from "../../stacks/edit/versions";
 import { readRecord } from "../../stacks/record/file";
+import { withRecordedState } from "../../stacks/record/fragment";
 import { refuseMovedState } from "../../stacks/record/update";
 import { ConfigEdit, refreshOutput } from "../config-edit";
 import { placeIn } from "../context";
 import type { Context } from "../context";
+import { confirmIdentity, Elsewhere } from "../identity";
 import { holdLocks } from "../locks";
-import { prepareTasks } from "../operation";
+import { holdings, prepareTasks } from "../operation";
 import type { Hold, Operation, Task } from "../operation";
 import { fileTarget } from "../target";
 import { State } from "../terraform/state";
 import { joinViews, staleNames } from "../views";
 import { decide, describeRaise } from "./raises";
-import type { RotateRequest, Rotation } from "./raises";
+import type { Deployed, RotateRequest, Rotation } from "./raises";
 import { planRotation } from "./rotation";
 import type { RotationReport } from "./rotation";
 import { PendingEdits } from "./rotation-plan";
@@ -37,6 +40,11 @@ function commandFor(request: RotateRequest, { stack, fileWritten }: RotationRepo
   return ["rotate", stack, ...names, ...flags.flatMap((flag) => (flag ? `--${flag}` : []))];
 }
 
+function versionsIn(state: State): string {
+  const anchors = state.instances<{ input?: unknown }>("terraform_data");
+  return JSON.stringify(anchors.map(({ attributes }) => attributes.input));
+}
+
 function rotationTask(
   context: Context,
   request: RotateRequest,
@@ -48,50 +56,75 @@ function rotationTask(
     fileWritten: false,
     applied: false,
   };
-  const target = fileTarget(context, project, ref);
+  // A leak must not wait for an edit of `name` or `state` to be sorted out.
+  const record = request.revoke ? readRecord(project)[ref.name] : undefined;
+  const asDeployed = (edited: Project): Project =>
+    record ? withRecordedState(edited, record) : edited;
+  const target = fileTarget(context, asDeployed(project), ref);
   const applies = request.apply || request.resume;
   let rotation: Rotation | undefined;
 
-  /** Whoever only edits the file may have no way to the state, but after a leak it is worth a try. */
-  const readState = async (): Promise<State> => {
+  /** Whoever only edits the file may have no way to what is deployed, but after a leak it is worth a try. */
+  const look = async (): Promise<Deployed> => {
+    let state = new State();
     try {
-      if (!applies && !request.revoke) return new State();
-      refuseMovedState(project);
-      const state = await target.readState();
-      if (!state.isEmpty) return state;
-      throw new InputError(`${ref.name} is not deployed; ${target.deployAdvice}.`);
+      if (!applies && !request.revoke) return { state };
+      if (!request.revoke) refuseMovedState(project);
+      const found = await target.readState();
+      if (found.isEmpty)
+        throw new InputError(`${ref.name} is not deployed; ${target.deployAdvice}.`);
+      state = found;
+      const systems = target.connect();
+      await confirmIdentity(target, state, systems, request.revoke ? ["vault", "name"] : ["vault"]);
+      return { state, systems };
     } catch (error) {
-      if (applies) throw error;
+      if (applies || error instanceof Elsewhere) throw error;
       context.note?.(
-        `The state of ${ref.name} cannot be read here, so this goes by the file alone. The command below checks it against what is deployed.`,
+        `The ${state.isEmpty ? "state" : "cluster"} of ${ref.name} cannot be read here, so this goes by ${state.isEmpty ? "the file alone" : "the file and the state"}. The command below checks it against what is deployed.`,
       );
-      return new State();
+      return { state };
     }
   };
 
   const prepare = async (): Promise<() => Promise<void>> => {
-    const { raises } = (rotation = await decide(
+    const { raises, exposures, state } = (rotation = await decide(
       target,
       entriesOf(project.settings, ref),
       request,
-      readState,
+      look,
     ));
     report.summary = raises.map(describeRaise).join("\n");
     report.rotated = raises.map(({ thing: { name, kind }, from, to, leaves }) => {
       return { name, kind, from, to, oldStillWorks: leaves !== undefined };
     });
+    const leaked = [...exposures].filter(([name]) => request.all || request.names?.includes(name));
+    if (leaked.length > 0) {
+      report.reach = leaked.map(([name, { way }]) => `${name} ${way}`);
+      report.exposed = unique(leaked.flatMap(([, { through }]) => through));
+    }
     const changes = raises.map(({ thing, entry, to }) => ({
       numbers: numbersOf(ref, entry, VERSION_KEYS[thing.kind]),
       to,
     }));
     const edit = new ConfigEdit(context, file, (text) => withVersions(text, changes));
-    const apply = applies
-      ? await planRotation(context, edit.project, rotation, report, hold)
+
+    const attempt = holdings();
+    hold(attempt.release);
+    const planned = applies
+      ? await planRotation(context, asDeployed(edit.project), rotation, report, attempt.hold).catch(
+          (error: Error) => error,
+        )
       : undefined;
+    // Terraform plans under the state's lock, and whoever held that first may have raised a version.
+    if (planned instanceof Error || planned?.surprising) {
+      const now = await target.readState().catch(() => state);
+      if (versionsIn(now) !== versionsIn(state)) return attempt.release().then(prepare);
+    }
+    if (planned instanceof Error) throw planned;
     return async () => {
       await edit.write();
       report.fileWritten = true;
-      const steps = await Promise.allSettled([apply?.(), refreshOutput(context)]);
+      const steps = await Promise.allSettled([planned?.execute(), refreshOutput(context)]);
       for (const step of steps) if (step.status === "rejected") throw step.reason;
     };
   };
@@ -108,7 +141,8 @@ function rotationTask(
     const again =
       !(deploy && report.fileWritten) && keyturnCommand(project, ...commandFor(request, report));
     const steps = [report.first ?? remedy?.first, deploy, again].filter(Boolean);
-    report.next = report.applied ? undefined : steps.join(" && ");
+    const isDone = report.applied || (applies && report.fileWritten && !error);
+    report.next = isDone || error instanceof Elsewhere ? undefined : steps.join(" && ");
   };
   return { report, needs: prerequisitesOf(ref), prepare, conclude };
 }

@@ -1,15 +1,19 @@
+import { unique } from "../../lib/core/names";
 import { rotatablesOf } from "../../lib/rotation/declare";
 import type { KindName, Rotatable } from "../../lib/rotation/manifest";
 import { pick, stacksOf } from "../../stacks/catalog";
-import { InputError } from "../../stacks/config/errors";
+import { InputError, messageOf } from "../../stacks/config/errors";
 import type { Project } from "../../stacks/config/project";
 import { addStackFor } from "../../stacks/partial-stacks";
 import type { Context } from "../context";
+import { refuseInUse } from "../dependents";
+import { confirmVault, Elsewhere } from "../identity";
 import { foremost, inspect } from "../inspect";
 import { kindOf } from "../kinds";
 import type { Hold, Report } from "../operation";
 import type { Target } from "../target";
 import { StackRun } from "../terraform/stack-run";
+import { addressesIn } from "../views";
 import type { Rotation } from "./raises";
 import { RotationPlan } from "./rotation-plan";
 
@@ -24,6 +28,16 @@ export interface RotationReport extends Report {
   /** The old tokens are dead, even where Vault could not say what they were. */
   revoked?: boolean;
   oldTokensRefused?: number;
+  /** Whose those were, and of which version. */
+  refused?: { name: string; version?: number }[];
+  /** The accounts and tokens that were deleted though the state lacked them. */
+  strays?: string[];
+  /** The names that were at the file's version already, so that `resume` found nothing to do. */
+  unchanged?: string[];
+  /** Why a revocation takes more than was named. */
+  reach?: string[];
+  /** The accounts outside the stack that the thief could have taken over, and may still have. */
+  exposed?: string[];
   /** What is deployed at a higher version than the file has, where that stood in the way. */
   behindOn?: string[];
   /** The one command that takes the job from here to its end. */
@@ -45,7 +59,14 @@ export async function refuseDoubleStep({ target, raises, request }: Rotation): P
 
 /** For kinds that have no watch of their own: the real system must show what was applied. */
 async function confirmArrival(target: Target, raised: Rotatable[]): Promise<void> {
-  const { inspected } = await inspect(target, await target.readState(), "look", raised);
+  const { inspected, unreachable } = await inspect(
+    target,
+    await target.readState(),
+    "look",
+    raised,
+  );
+  if (unreachable)
+    throw new Error(`Terraform has finished, but its result was not seen: ${unreachable}`);
   for (const { thing, sightings, unreachable } of inspected) {
     const finding = foremost(sightings.flatMap(({ findings }) => findings));
     const fault =
@@ -54,17 +75,34 @@ async function confirmArrival(target: Target, raised: Rotatable[]): Promise<void
   }
 }
 
-/** Plans with the new versions, which `project` has. Resolves to the work that applies that, and proves it. */
+export interface PlannedRotation {
+  /** Whether the plan is not what the state promised, as when another run has changed that since. */
+  readonly surprising: boolean;
+  /** Applies it, and proves it. */
+  readonly execute: () => Promise<void>;
+}
+
+/** Plans with the new versions, which `project` has. */
 export async function planRotation(
   context: Context,
   project: Project,
   rotation: Rotation,
   report: RotationReport,
   hold: Hold,
-): Promise<() => Promise<void>> {
-  const { target, request, raises, departed, revocable } = rotation;
+): Promise<PlannedRotation> {
+  const { target, request, state, raises, departed, strays, revocable } = rotation;
+  const systems = target.connect();
   await refuseDoubleStep(rotation);
-  const watch = await revocable?.watch(raises, departed, target, context.signal);
+  const replaced = raises.filter(({ from, to }) => from !== to).map(({ thing }) => thing);
+  await refuseInUse(
+    replaced.flatMap(({ kind, recorded }) => recorded.map((each) => ({ ...each, kind }))),
+    systems,
+  );
+  const wrongVault = await confirmVault(state, systems).catch((error: unknown) => {
+    if (error instanceof Elsewhere && !request.revoke) throw error;
+    return messageOf(error);
+  });
+  const watch = await revocable?.watch(raises, departed, target, systems, context.signal);
   const ref = pick("stack", target.name, stacksOf(project.settings));
   const names = new Set(raises.map(({ thing }) => thing.name));
   const kinds = new Set(raises.map(({ thing }) => thing.kind));
@@ -72,21 +110,37 @@ export async function planRotation(
   const raised = rotatablesOf(run.stack).filter(
     ({ kind, name }) => kinds.has(kind) && names.has(name),
   );
-  const plan = new RotationPlan(run, rotation, raised);
-  report.changes = await plan.make(watch?.obstacle);
+  const plan = new RotationPlan(run, rotation, raised, watch?.doomed);
+  report.changes = await plan.make(wrongVault ?? watch?.obstacle);
   report.obstacle = plan.obstacle?.message;
 
-  return async () => {
+  const changing = new Set(report.changes.map(({ resource }) => resource));
+  const idle = raises.filter(
+    ({ thing }) => !addressesIn(thing.resources).some((each) => changing.has(each)),
+  );
+  const done = plan.obstacle
+    ? []
+    : idle.filter(({ from, to }) => from === to).map(({ thing }) => thing);
+  report.rotated = report.rotated.filter(
+    ({ name, kind }) => !done.some((each) => each.name === name && each.kind === kind),
+  );
+  report.unchanged = done.length > 0 ? unique(done.map(({ name }) => name)) : undefined;
+
+  const execute = async (): Promise<void> => {
     const unapplied = await plan.apply(context).catch((error: Error) => error);
     const failure = unapplied ?? plan.obstacle;
     // After a failed apply, only a token that is seen refused counts as revoked.
     if (watch && (!unapplied || (request.revoke && watch.knowsAll))) {
       context.note?.("The file is written. Waiting for the API server to refuse the old tokens…");
       const refused = await watch.oldRefused().catch((error) => Promise.reject(failure ?? error));
-      Object.assign(report, { oldTokensRefused: refused, revoked: refused > 0 || request.revoke });
+      const revoked =
+        refused.length > 0 || (request.revoke && watch.doomed.length + strays.length > 0);
+      Object.assign(report, { oldTokensRefused: refused.length, refused, revoked });
+      if (strays.length > 0) report.strays = strays.map(({ what }) => what);
     }
     if (failure) throw failure;
     await (watch?.newAccepted() ?? confirmArrival(target, raised));
-    report.applied = true;
+    report.applied = report.rotated.length + strays.length > 0;
   };
+  return { execute, surprising: idle.length > done.length || !!plan.obstacle };
 }

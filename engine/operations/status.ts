@@ -2,10 +2,11 @@ import { durationSeconds } from "../../lib/core/duration";
 import type { KindName } from "../../lib/rotation/manifest";
 import { InputError, messageOf } from "../../stacks/config/errors";
 import type { Context } from "../context";
-import { foremost, inspect } from "../inspect";
+import { foremost, inspect, strayFinding } from "../inspect";
 import type { Inspected } from "../inspect";
 import type { Life } from "../kinds/kind";
 import type { Target } from "../target";
+import { lagOf } from "../views";
 import { survey } from "./survey";
 import type { SurveyRequest } from "./survey";
 
@@ -23,16 +24,16 @@ export interface Row extends Life {
   readonly kind?: KindName;
   readonly fileVersion?: number;
   readonly deployedVersion?: number;
-  /** `pending`: the real system differs. `stale`: the file is behind. `removed`: it has left the file. */
+  /** `pending`: the real system differs. `stale`: the file is behind. `removed`: it has left the file. `stray`: it is not in the state either. */
   readonly status:
-    "ok" | "pending" | "stale" | "removed" | "undeployed" | "unreachable" | "expiring";
+    "ok" | "pending" | "stale" | "removed" | "stray" | "undeployed" | "unreachable" | "expiring";
   readonly detail?: string;
 }
 
 function rowsOf(stack: string, { thing, sightings, unreachable }: Inspected): Row[] {
   const { name, kind, deployed: deployedVersion } = thing;
   const fileVersion = thing.versionAssumed ? undefined : thing.version;
-  if (deployedVersion === undefined)
+  if (deployedVersion === undefined && !lagOf(thing))
     return [{ stack, name, kind, fileVersion, status: "undeployed" }];
   const { issuedAt, expiresAt, location } = thing.recorded[0] ?? {};
   return sightings.map(({ findings, exists, ...seen }) => {
@@ -66,13 +67,26 @@ async function rowsOfStack(target: Target): Promise<Row[]> {
   const state = await target.readState().catch((error: unknown) => messageOf(error));
   if (typeof state === "string") return [{ stack, status: "unreachable", detail: state }];
   if (state.isEmpty) return [{ stack, status: "undeployed" }];
-  const { inspected, departed } = await inspect(target, state, "look");
+  const { inspected, departed, strays, unreachable } = await inspect(target, state, "look");
   const removed = departed.map(({ name, kind, location }): Row => ({
     ...{ stack, name, kind, location },
     status: "removed",
     detail: `the next deploy deletes ${location ?? name}`,
   }));
-  const rows = [...inspected.flatMap((each) => rowsOf(stack, each)), ...removed];
+  const strayRows = strays.map((stray): Row => {
+    const { problem, remedy } = strayFinding(stray, target);
+    const detail = `${stray.name} ${problem}; ${remedy}`;
+    return {
+      stack,
+      name: stray.name,
+      kind: "token",
+      location: stray.what,
+      status: "stray",
+      detail,
+    };
+  });
+  const rows = [...inspected.flatMap((each) => rowsOf(stack, each)), ...removed, ...strayRows];
+  if (unreachable) rows.push({ stack, status: "unreachable", detail: unreachable });
   return rows.length > 0 ? rows : [{ stack, status: "ok" }];
 }
 

@@ -1,6 +1,6 @@
 import { messageOf } from "../../stacks/config/errors";
 import type { Context } from "../context";
-import { foremost, inspect } from "../inspect";
+import { foremost, inspect, strayFinding } from "../inspect";
 import type { Inspected } from "../inspect";
 import type { Finding } from "../kinds/kind";
 import type { Target } from "../target";
@@ -14,6 +14,8 @@ export interface Result {
   readonly ok: boolean;
   readonly problem?: string;
   readonly remedy?: string;
+  /** What is worth knowing, and is no failure. */
+  readonly notice?: string;
 }
 
 const RECONNECT = "check the connection and your credentials";
@@ -38,7 +40,10 @@ function resultsOf(stack: string, inspected: Inspected[]): Result[] {
     if (!seen && findings.length === 0) continue;
     byName.set(thing.name, [...(byName.get(thing.name) ?? []), ...findings]);
   }
-  return [...byName].map(([name, findings]) => resultOf(stack, name, foremost(findings)));
+  return [...byName].map(([name, findings]) => ({
+    ...resultOf(stack, name, foremost(findings)),
+    notice: findings.find(({ notice }) => notice)?.problem,
+  }));
 }
 
 async function verifyStack(target: Target): Promise<Result[]> {
@@ -51,13 +56,16 @@ async function verifyStack(target: Target): Promise<Result[]> {
     );
     return new State();
   });
-  const { inspected, departed } = await inspect(target, state, "prove");
+  const { inspected, departed, strays, unreachable } = await inspect(target, state, "prove");
+  if (unreachable)
+    results.push(resultOf(stack, "stack", { problem: unreachable, remedy: RECONNECT }));
   const alive = departed
     .filter(({ resources }) => resources.issuer.length > 0)
     .map(({ name = "" }) =>
       resultOf(stack, name, { problem: DEPARTED, remedy: target.deployAdvice }),
     );
-  return [...results, ...resultsOf(stack, inspected), ...alive];
+  const unknown = strays.map((stray) => resultOf(stack, stray.name, strayFinding(stray, target)));
+  return [...results, ...resultsOf(stack, inspected), ...alive, ...unknown];
 }
 
 /** Proves against the real systems that everything works. Changes nothing. */

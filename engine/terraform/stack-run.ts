@@ -22,6 +22,7 @@ const NEEDS_INIT = /(terraform|tofu)\s+init|plugins are not installed/;
 
 export interface Scope {
   readonly targets?: string[];
+  readonly replace?: string[];
   readonly destroy?: boolean;
   /** Goes by the state, without reading what exists. Data sources are still read. */
   readonly skipRefresh?: boolean;
@@ -32,9 +33,13 @@ export interface Scope {
   readonly saved?: boolean;
 }
 
-function flagsFor({ targets = [], destroy, skipRefresh }: Scope): string[] {
+function flagsFor({ targets = [], replace = [], destroy, skipRefresh }: Scope): string[] {
   const modes = [PATIENCE, destroy && "-destroy", skipRefresh && "-refresh=false"];
-  return [...modes.flatMap((flag) => flag || []), ...targets.map((target) => `-target=${target}`)];
+  return [
+    ...modes.flatMap((flag) => flag || []),
+    ...targets.map((target) => `-target=${target}`),
+    ...replace.map((each) => `-replace=${each}`),
+  ];
 }
 
 /** Resolves to what Terraform has printed by the time that it asks for approval, or ends. */
@@ -78,7 +83,7 @@ export class StackRun<S extends KeyturnStack = KeyturnStack> {
     // A run must not disturb the backend that another file's output is set up for.
     const isForeign = isForeignOutput(project, outputFolder(project));
     this.home = isForeign ? join(privateFolder(project, "stacks"), name) : stackDir;
-    copyIfNew(join(this.home, LOCK_FILE), join(dir, LOCK_FILE));
+    copyIfThere(join(this.home, LOCK_FILE), join(dir, LOCK_FILE));
     const { type, place } = stateLocation(project, name);
     this.stateFile = type === "local" ? place : undefined;
     const folders = [
@@ -135,12 +140,13 @@ export class StackRun<S extends KeyturnStack = KeyturnStack> {
       if (!NEEDS_INIT.test(error.message)) throw error;
       mkdirSync(this.home, { recursive: true });
       await terraform(["init", "-reconfigure"], this.options);
-      copyIfNew(join(this.options.dir, LOCK_FILE), join(this.home, LOCK_FILE));
+      // It only ever gains providers, which the next run must not have to look up again.
+      copyIfThere(join(this.options.dir, LOCK_FILE), join(this.home, LOCK_FILE));
       return work();
     });
   }
 }
 
-function copyIfNew(from: string, to: string): void {
-  if (existsSync(from) && !existsSync(to)) copyFileSync(from, to);
+function copyIfThere(from: string, to: string): void {
+  if (existsSync(from)) copyFileSync(from, to);
 }

@@ -1,3 +1,5 @@
+import type { Metadata } from "../clients/metadata";
+
 interface StateJson {
   readonly lineage?: string;
   readonly outputs?: Record<string, { value: unknown }>;
@@ -73,6 +75,17 @@ export class State {
 
   at<A = object>(address: string): Instance<A>[] {
     return (this.byAddress.get(address) ?? []) as Instance<A>[];
+  }
+
+  /** The metadata of the Kubernetes objects of a type, or of all. */
+  objects(type?: string): (Metadata & { address: string; provider?: string })[] {
+    return this.addresses
+      .filter((address) => (type ? isOfType(address, type) : address.startsWith("kubernetes_")))
+      .flatMap((address) => this.at<{ metadata?: Metadata[] }>(address))
+      .flatMap(({ address, alias, attributes }) => {
+        const provider = alias && `kubernetes.${alias}`;
+        return (attributes.metadata ?? []).map((each) => ({ ...each, address, provider }));
+      });
   }
 
   /** The instances of a type, among the given addresses or all. */

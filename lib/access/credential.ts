@@ -99,10 +99,7 @@ export class Credential extends Construct {
     );
   }
 
-  private deliver(
-    [account, ...older]: Accounts,
-    after: string[],
-  ): TerraformResource[] {
+  private deliver([account, ...older]: Accounts, after: string[]): TerraformResource[] {
     const { holder, cluster, namespace, mount, providers } = this.props;
     const { expiresAfter, username, key } = holder;
     // On every account: when one kind of entry gives way to the other at the same path, whichever

@@ -33,7 +33,10 @@ export interface TokenFacts {
 }
 
 /** Where a `ScopedAccess` keeps its things, so that the commands can ask what else is there. */
-export interface Area extends Pick<TokenFacts, "namespace" | "endpoint" | "clusterProvider" | "vaultProvider"> {
+export interface Area extends Pick<
+  TokenFacts,
+  "namespace" | "endpoint" | "clusterProvider" | "vaultProvider"
+> {
   /** The Vault path above the entries, mount included, unless only Terraform knows it. */
   readonly folder?: string;
   /** The namespace's address. */

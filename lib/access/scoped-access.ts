@@ -15,7 +15,14 @@ import { adopt } from "./adoption";
 import { Claims } from "./claims";
 import { Credential } from "./credential";
 import { endpointDigest } from "./facts";
-import { accessNamespace, ADMIN, adoptedSecretOf, holdersOf, mountInfoPath, vaultFolder } from "./layout";
+import {
+  accessNamespace,
+  ADMIN,
+  adoptedSecretOf,
+  holdersOf,
+  mountInfoPath,
+  vaultFolder,
+} from "./layout";
 import { Ledger } from "./ledger";
 import type { ScopedAccessProps } from "./props";
 import { scopedAccessSchema } from "./schema";
@@ -70,7 +77,12 @@ export class ScopedAccess extends Construct {
     const endpoint = ifPlain([settings.server, settings.caData]);
     const digest = endpoint && endpointDigest(...endpoint);
     const [{ namespace }, { mount }, folder] = [this, settings, vaultFolder(settings)];
-    const claims = new Claims(this, "Claims", { mount, folder, namespace, provider: providers.vault });
+    const claims = new Claims(this, "Claims", {
+      mount,
+      folder,
+      namespace,
+      provider: providers.vault,
+    });
     declareArea(this, {
       namespace,
       folder: ifPlain(`${mount}/${folder}`),

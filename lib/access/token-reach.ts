@@ -1,6 +1,5 @@
-import { unique } from "../core/names";
 import type { PolicyRule } from "../kubernetes/rbac";
-import { PEPR_NAMESPACE } from "../pepr/build";
+import { PEPR_NAMESPACE } from "../pepr/names";
 import type { Rights } from "./facts";
 
 export type Rules = Partial<PolicyRule>[];
@@ -13,9 +12,10 @@ export interface ResourceRequest {
   readonly name?: string;
 }
 
+const PRIVILEGED = ["kube-system", PEPR_NAMESPACE];
 const WRITE = ["create", "update", "patch"];
 
-/** What leads to the tokens in a namespace: reading them, minting them, or mounting them in a pod. */
+/** What leads to the tokens in a namespace: reading, minting or mounting them, or becoming someone who can. */
 const ROUTES_TO_TOKENS = [
   { apiGroups: [""], resources: ["secrets"], verbs: ["get", "list", "watch", ...WRITE] },
   { apiGroups: [""], resources: ["serviceaccounts/token"], verbs: ["create"] },
@@ -37,6 +37,12 @@ const ROUTES_TO_TOKENS = [
     resources: ["roles", "clusterroles"],
     verbs: ["bind", "escalate"],
   },
+  {
+    apiGroups: ["admissionregistration.k8s.io"],
+    resources: ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"],
+    verbs: WRITE,
+  },
+  { apiGroups: ["certificates.k8s.io"], resources: ["signers"], verbs: ["approve"] },
 ].flatMap(requestsOf);
 
 /** Every request that a rule allows. */
@@ -45,7 +51,12 @@ export function requestsOf(rule: Partial<PolicyRule>): ResourceRequest[] {
   return apiGroups.flatMap((group) =>
     resources.flatMap((resource) =>
       verbs.flatMap((verb) =>
-        (resourceNames ?? [undefined]).map((name) => ({ group, resource, verb, name })),
+        (resourceNames?.length ? resourceNames : [undefined]).map((name) => ({
+          group,
+          resource,
+          verb,
+          name,
+        })),
       ),
     ),
   );
@@ -67,19 +78,16 @@ export function routeToTokens(rules: Rules): ResourceRequest | undefined {
   return ROUTES_TO_TOKENS.find((request) => allows(rules, request));
 }
 
-/** The namespaces that hold accounts which reach everything, given the load balancer controller's. */
-export function privilegedNamespaces(ofController?: string): string[] {
-  return unique(["kube-system", PEPR_NAMESPACE, ofController ?? []].flat());
-}
-
 /**
- * Whether a user's role could lead to the others' tokens. A ClusterRole's rules are not in the file, so
- * only `view` counts as harmless.
+ * Whether a grant could lead to the others' tokens, for when the cluster cannot be asked. A ClusterRole's
+ * rules are not in the file, so only `view` counts as harmless.
  */
-export function mayReachTokens(
-  { clusterWide, namespaces = [], clusterRole, rules }: Rights,
-  privileged: string[],
-): boolean {
-  if (!clusterWide && !namespaces.some((name) => privileged.includes(name))) return false;
+export function mayReachTokens({
+  clusterWide,
+  namespaces = [],
+  clusterRole,
+  rules,
+}: Rights): boolean {
+  if (!clusterWide && !namespaces.some((name) => PRIVILEGED.includes(name))) return false;
   return rules ? routeToTokens(rules) !== undefined : clusterRole !== "view";
 }

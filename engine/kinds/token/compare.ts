@@ -6,8 +6,10 @@ import type { VaultEntry } from "../../clients/vault";
 import type { Advice } from "../../target";
 import { PULL, versionFindings } from "../kind";
 import type { Finding, Sighting, Thing } from "../kind";
+import { idleRules } from "./idle-rules";
 import type { RealToken } from "./observe";
-import { compareRights, withdrawnRights } from "./rights";
+import type { Held } from "./recorded";
+import { compareRights } from "./rights";
 
 /** Call it only for a token that the API server has accepted, since it believes what that says. */
 function lifeFinding(
@@ -67,15 +69,35 @@ function deliveryFinding(
   return { problem: `has a token that ${exp ? "expires" : "never expires"}`, remedy: deploy };
 }
 
-export function compareToken(thing: Thing<"token">, real: RealToken, advice: Advice): Sighting[] {
+function ruleFindings(
+  { grants }: TokenFacts,
+  { discovery }: RealToken,
+  { deploy }: Advice,
+): Finding[] {
+  return grants
+    .flatMap(({ rules, clusterWide }) =>
+      rules && discovery ? idleRules(rules, !clusterWide, discovery) : [],
+    )
+    .map(({ fault, instead }) => ({
+      problem: `has a rule that grants nothing${instead ? "" : " yet"}, as ${fault}`,
+      remedy: instead ? `write ${instead}, and ${deploy}` : "install its CRD",
+      notice: !instead,
+    }));
+}
+
+export function compareToken(
+  thing: Thing<"token", Held>,
+  real: RealToken,
+  advice: Advice,
+): Sighting[] {
   const { facts, version } = thing;
   const { entry, account, use } = real;
   const delivery = deliveryFinding(thing, real, advice);
   const findings = [
     delivery ?? (use && entry && lifeFinding(entry, facts, advice)) ?? [],
     versionFindings("version", [account?.version, "cluster"], version, advice),
-    use?.rights && !delivery ? compareRights(facts, use.rights, advice) : [],
-    withdrawnRights(thing, advice),
+    compareRights(thing, real.rbac, advice),
+    ruleFindings(facts, real, advice),
   ].flat();
   const { sub, exp } = claimsOf(entry?.token);
   const life = exp ? { expiresAt: entry?.expires_at } : { neverExpires: sub ? true : undefined };

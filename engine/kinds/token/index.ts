@@ -1,10 +1,14 @@
 import { overlapOf } from "../../../lib/access/layout";
 import { mayReachTokens } from "../../../lib/access/token-reach";
+import { subjectOf } from "../../../lib/kubernetes/token-claims";
+import type { VaultEntry } from "../../clients/vault";
 import type { Kind } from "../kind";
 import { compareToken } from "./compare";
 import { observeToken } from "./observe";
 import type { RealToken } from "./observe";
-import { entryOf, recordedTokens } from "./recorded";
+import { groupsOf, Rbac } from "./rbac";
+import { powerOf, powersOf, reachOf } from "./reach";
+import { entryOf, recordedFloors, recordedTokens } from "./recorded";
 import type { Held } from "./recorded";
 import { watchTokens } from "./watch";
 
@@ -12,12 +16,13 @@ import { watchTokens } from "./watch";
 export const token: Kind<"token", Held, RealToken> = {
   revokes: true,
   recorded: (state) => recordedTokens(state),
+  floors: (state) => recordedFloors(state),
   observe: (...args) => observeToken(...args),
   compare: (...args) => compareToken(...args),
 
   step: ({ facts: { overlap, expiresAfter, account }, recorded }, revoke) => ({
     by: overlap && revoke ? 2 : 1,
-    leaves: overlap ? "the old token still works" : undefined,
+    leaves: overlap ? "still works" : undefined,
     remakesAll: !expiresAfter && !overlap && recorded[0]?.facts.account === account,
   }),
 
@@ -34,11 +39,25 @@ export const token: Kind<"token", Held, RealToken> = {
   revocable: {
     // The API server remembers a success for 10 s, and takes a moment to see that an account is gone.
     cacheSeconds: 11,
-    exposesOthers: (thing, { privileged }) =>
-      [thing, ...thing.recorded]
-        .flatMap(({ facts }) => facts.grants ?? [])
-        .some((rights) => mayReachTokens(rights, privileged)),
-    rootsOf: ({ held }) => held.accounts.map(({ address }) => address),
+    async exposure({ facts, recorded }, systems) {
+      // Former grants count too: the thief had them, even if a binding has gone since.
+      const grants = [facts, ...recorded.map((each) => each.facts)].flatMap(
+        (each) => each.grants ?? [],
+      );
+      if (!systems) {
+        return grants.some(mayReachTokens)
+          ? { way: "has a role that may reach them", through: [] }
+          : undefined;
+      }
+      const rbac = await Rbac.read(systems, facts.clusterProvider);
+      const accounts = recorded.flatMap(({ held }) => held.accounts);
+      const home = accounts[0]?.namespace ?? facts.namespace;
+      const subjects = [facts.account, ...accounts.map(({ name }) => name)].map((name) =>
+        subjectOf(home, name),
+      );
+      const bound = rbac.bindingsOf([...subjects, ...groupsOf(home)]).map(powerOf);
+      return reachOf([...bound, ...grants.flatMap((each) => powersOf(each, rbac))], home, rbac);
+    },
     watch: (...args) => watchTokens(...args),
     remedyFor(failure, { facts: { namespace } }) {
       if (failure.includes(`"${namespace}" not found`)) return { deploy: true };
@@ -50,17 +69,22 @@ export const token: Kind<"token", Held, RealToken> = {
   },
 
   async signOfLife(recorded, systems) {
-    const entry = recorded.map(({ held }) => entryOf(held)).find(Boolean);
-    const accepted =
-      entry &&
-      (await systems
-        .cluster()
-        .asHolder(entry)
-        .isAccepted()
-        .catch(() => false));
-    return accepted ? `${entry.server} still accepts a token` : undefined;
+    // An expiring token is in no state, and any one token may have been revoked.
+    for (const { held, location = "" } of recorded) {
+      const read = async (): Promise<VaultEntry | undefined> => systems.vault().read(location);
+      const entry = entryOf(held) ?? (await read().catch(() => undefined));
+      const holder = entry?.server ? systems.cluster().asHolder(entry) : undefined;
+      const accepted = await holder?.isAccepted().catch(() => null);
+      if (accepted) return `${entry?.server} still accepts a token`;
+      // The server does not answer, so it would not for the next token either.
+      if (accepted === null) break;
+    }
+    return undefined;
   },
 
   // By Vault's own API, which needs no cluster, and also reaches an entry that was soft-deleted.
-  purge: (path, systems) => systems.vault().purge(path),
+  async purge(path, systems) {
+    await systems.vault().purge(path);
+    if (await systems.vault().read(path)) throw new Error(`${path} is still there`);
+  },
 };

@@ -4,10 +4,12 @@ import { VERSION_ANNOTATION } from "../../../lib/access/account";
 import { endpointDigest } from "../../../lib/access/facts";
 import type { TokenFacts } from "../../../lib/access/facts";
 import { claimsOf } from "../../../lib/kubernetes/token-claims";
+import { discover } from "../../clients/discovery";
+import type { Discovery } from "../../clients/discovery";
+import type { Listed } from "../../clients/metadata";
 import type { VaultEntry } from "../../clients/vault";
 import type { Systems } from "../../systems";
-import { observeRights } from "./rights";
-import type { SeenRights } from "./rights";
+import { Rbac } from "./rbac";
 
 const WHO_AM_I = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
 
@@ -20,10 +22,11 @@ export interface RealToken {
   /** Whether the Secret that the entry's token lives by is gone. */
   readonly lostSecret: boolean;
   /** What came of using the token. A token that was refused has no subject. */
-  readonly use?: { readonly subject?: string; readonly rights?: SeenRights };
+  readonly use?: { readonly subject?: string };
+  readonly rbac: Rbac;
+  /** Only for a proof of inline rules. */
+  readonly discovery?: Discovery;
 }
-
-type Listed = { metadata: { name: string; uid: string; annotations?: Record<string, string> } };
 
 /** Whether the kubeconfig says the same as the keys beside it, so that trying them tries it. */
 function isConsistent({ kubeconfig = "", server, ca_data, token }: VaultEntry): boolean {
@@ -52,8 +55,8 @@ async function useToken(
   const holder = systems.cluster(facts.clusterProvider).asHolder(entry);
   const { status, body } = await holder.request<Review>("POST", WHO_AM_I, {});
   if (status === 401) return {};
-  const subject = body.status?.userInfo?.username ?? "nobody";
-  return { subject, rights: await observeRights(holder, facts, systems) };
+  if (status !== 201) throw new Error(`the API server answered ${status} to a sign-in`);
+  return { subject: body.status?.userInfo?.username ?? "nobody" };
 }
 
 export async function observeToken(
@@ -65,18 +68,21 @@ export async function observeToken(
     systems.objects(facts.clusterProvider, `/api/v1/namespaces/${facts.namespace}/${plural}`, {
       metadataOnly: true,
     });
-  const [entry, accounts, secrets] = await Promise.all([
+  const [entry, accounts, secrets, rbac, discovery] = await Promise.all([
     systems.vault(facts.vaultProvider).read(facts.vaultPath),
     list("serviceaccounts"),
     list("secrets"),
+    Rbac.read(systems, facts.clusterProvider),
+    prove && facts.grants.some(({ rules }) => rules)
+      ? discover(systems, facts.clusterProvider)
+      : undefined,
   ]);
   const { uid, annotations } = accounts.get(facts.account)?.metadata ?? {};
   const { secret } = claimsOf(entry?.token);
   const moved = facts.endpoint && facts.endpoint !== endpointDigest(entry?.server, entry?.ca_data);
   const edited = entry && (!!moved || (prove && !isConsistent(entry)));
   return {
-    entry,
-    edited,
+    ...{ entry, edited, rbac, discovery },
     account: uid
       ? { uid, version: Number(annotations?.[VERSION_ANNOTATION]) || undefined }
       : undefined,

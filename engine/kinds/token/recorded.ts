@@ -1,13 +1,14 @@
 import { ISSUED_ANNOTATION, VERSION_ANNOTATION } from "../../../lib/access/account";
-import type { Rights } from "../../../lib/access/facts";
-import { MANAGED_BY } from "../../../lib/kubernetes/names";
+import type { Rights, TokenFacts } from "../../../lib/access/facts";
+import { floorOf, LEDGER_NAME } from "../../../lib/access/ledger";
 import { subjectOf } from "../../../lib/kubernetes/token-claims";
+import { fullName, isManaged } from "../../clients/metadata";
+import type { Metadata as ObjectMetadata } from "../../clients/metadata";
 import type { VaultEntry } from "../../clients/vault";
 import { isOfType } from "../../terraform/state";
 import type { Instance, State } from "../../terraform/state";
 import type { Recorded } from "../kind";
 
-const MANAGER = "app.kubernetes.io/managed-by";
 const ACCOUNT = "kubernetes_service_account_v1";
 
 export interface Account {
@@ -22,14 +23,13 @@ export interface Held {
   /** The newest first. */
   readonly accounts: Account[];
   readonly tokens: string[];
+  /** The bindings that name one of the accounts, each with who declared it. */
+  readonly bindings: [string, "keyturn" | "app"][];
   /** As Terraform last tried to write it. That of an expiring token is in no state. */
   readonly entry?: string;
 }
 
-type Labels = Record<string, string>;
-type Metadata = {
-  metadata: [{ name: string; namespace?: string; annotations?: Labels; labels?: Labels }];
-};
+type Metadata = { metadata: [ObjectMetadata] };
 type Binding = Metadata & {
   role_ref: [{ kind: string; name: string }];
   subject: { name: string; namespace: string }[];
@@ -48,14 +48,17 @@ export function entryOf({ entry }: Held): VaultEntry | undefined {
   return entry ? (JSON.parse(entry) as VaultEntry) : undefined;
 }
 
-/** The rights that the state's bindings give, by their subjects. */
-function rightsBySubject(state: State): Map<string, Rights[]> {
+interface Bound {
+  readonly rights: Rights;
+  readonly metadata: ObjectMetadata;
+}
+
+/** The state's bindings and what they give, by their subjects. */
+function bindingsBySubject(state: State): Map<string, Bound[]> {
   const bothScopes = <A extends Metadata>(kind: string): A[] =>
-    [`kubernetes_${kind}_v1`, `kubernetes_cluster_${kind}_v1`]
-      .flatMap((type) => state.instances<A>(type))
-      .map(({ attributes }) => attributes)
-      // An app may bind a holder to further roles itself.
-      .filter(({ metadata }) => metadata[0].labels?.[MANAGER] === MANAGED_BY[MANAGER]);
+    [`kubernetes_${kind}`, `kubernetes_cluster_${kind}`]
+      .flatMap((type) => [...state.instances<A>(`${type}_v1`), ...state.instances<A>(type)])
+      .map(({ attributes }) => attributes);
   const roles = new Map(
     bothScopes<Role>("role").map(({ metadata: [{ namespace = "", name }], rule }) => [
       `${namespace}/${name}`,
@@ -65,22 +68,37 @@ function rightsBySubject(state: State): Map<string, Rights[]> {
       })),
     ]),
   );
-  const rights = new Map<string, Rights[]>();
+  const bound = new Map<string, Bound[]>();
   for (const {
-    metadata: [{ namespace }],
+    metadata: [metadata],
     role_ref: [role],
     subject,
   } of bothScopes<Binding>("role_binding")) {
+    const { namespace } = metadata;
     const rules = roles.get(`${role.kind === "Role" ? namespace : ""}/${role.name}`);
     const where = namespace ? { namespaces: [namespace] } : { clusterWide: true };
-    for (const key of subject.map((each) => subjectOf(each.namespace, each.name))) {
-      rights.set(key, [
-        ...(rights.get(key) ?? []),
-        { ...where, ...(rules ? { rules } : { clusterRole: role.name }) },
-      ]);
-    }
+    const rights = { ...where, ...(rules ? { rules } : { clusterRole: role.name }) };
+    for (const key of subject.map((each) => subjectOf(each.namespace, each.name)))
+      bound.set(key, [...(bound.get(key) ?? []), { rights, metadata }]);
   }
-  return rights;
+  return bound;
+}
+
+/** The lowest version that the recorded ledger allows each holder. */
+export function recordedFloors(state: State): (facts: TokenFacts) => number | undefined {
+  const ledgers = new Map(
+    state
+      .instances<Metadata & { data?: Record<string, string> }>("kubernetes_config_map_v1")
+      .filter(({ attributes }) => attributes.metadata[0].name === LEDGER_NAME)
+      .map(({ attributes }) => [
+        attributes.metadata[0].namespace,
+        new Map(Object.entries(attributes.data ?? {})),
+      ]),
+  );
+  return ({ namespace, vaultPath = "" }) => {
+    const line = ledgers.get(namespace)?.get(vaultPath.split("/").at(-1) ?? "");
+    return line === undefined ? undefined : floorOf(line);
+  };
 }
 
 /** The resources of each holder. An entry ties together the accounts that it was written after. */
@@ -88,6 +106,8 @@ function groupsIn(state: State): string[][] {
   const byAccount = new Map<string, string[]>();
   const accountsOf = ({ address, dependencies }: Instance): string[] =>
     [address, ...dependencies].filter((each) => isOfType(each, ACCOUNT));
+  const isAnchor = (address: string): boolean =>
+    Number(state.at<{ input?: { value: unknown } }>(address)[0]?.attributes.input?.value) > 0;
   const types = [
     "vault_generic_secret",
     "vault_kv_secret_v2",
@@ -98,7 +118,10 @@ function groupsIn(state: State): string[][] {
   for (const instance of types.flatMap((type) => state.instances(type))) {
     const accounts = accountsOf(instance);
     const group = byAccount.get(accounts[0] ?? "") ?? [];
-    const anchors = instance.dependencies.filter((each) => isOfType(each, "terraform_data"));
+    // Pins are terraform_data too, but only an anchor has a version for its input.
+    const anchors = instance.dependencies.filter(
+      (each) => isOfType(each, "terraform_data") && isAnchor(each),
+    );
     group.push(
       ...[instance.address, ...anchors].filter((each) => !group.includes(each) && state.has(each)),
     );
@@ -125,7 +148,7 @@ function accountsIn(state: State, group: string[]): Account[] {
 }
 
 export function recordedTokens(state: State): Recorded<"token", Held>[] {
-  const rights = rightsBySubject(state);
+  const bySubject = bindingsBySubject(state);
   return groupsIn(state).flatMap((group) => {
     const [entry] = ["vault_generic_secret", "vault_kv_secret_v2"].flatMap((type) =>
       state.instances<Entry>(type, group),
@@ -142,18 +165,33 @@ export function recordedTokens(state: State): Recorded<"token", Held>[] {
     const delivery = [entry, receipt].flatMap((each) => each?.address ?? []);
     const { mount, name, path, data_json } = entry?.attributes ?? {};
     const vaultPath = mount ? `${mount}/${name}` : path;
-    const grants = accounts.flatMap(
-      (each) => rights.get(subjectOf(each.namespace, each.name)) ?? [],
+    const bound = accounts.flatMap(
+      (each) => bySubject.get(subjectOf(each.namespace, each.name)) ?? [],
     );
+    const grants = bound.filter(({ metadata }) => isManaged(metadata)).map(({ rights }) => rights);
+    const bindings = bound.map(({ metadata }): Held["bindings"][number] => [
+      fullName(metadata),
+      isManaged(metadata) ? "keyturn" : "app",
+    ]);
+    const vaultProvider = entry?.alias && `vault.${entry.alias}`;
+    const binding = bound.find(({ metadata }) => isManaged(metadata))?.metadata.name;
     return {
       name: vaultPath?.split("/").at(-1) ?? newest?.name,
       version: newest?.version,
       issuedAt: receipt?.attributes.data.delivered_at ?? newest?.issuedAt,
       location: vaultPath,
       resources: { issuer: group.filter((address) => !delivery.includes(address)), delivery },
-      facts: { namespace: newest?.namespace, account: newest?.name, vaultPath, grants },
+      facts: {
+        namespace: newest?.namespace,
+        account: newest?.name,
+        vaultPath,
+        grants,
+        vaultProvider,
+        binding,
+      },
       held: {
         accounts,
+        bindings,
         tokens: secrets.flatMap(({ attributes }) => attributes.data?.token ?? []),
         entry: data_json,
       },

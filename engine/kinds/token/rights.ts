@@ -1,141 +1,113 @@
 import type { Rights, TokenFacts } from "../../../lib/access/facts";
-import { allows, mayReachTokens, requestsOf, routeToTokens } from "../../../lib/access/token-reach";
-import type { Rules } from "../../../lib/access/token-reach";
-import type { TokenHolder } from "../../clients/cluster";
-import type { Systems } from "../../systems";
+import { allows, requestsOf, routeToTokens } from "../../../lib/access/token-reach";
+import type { ResourceRequest, Rules } from "../../../lib/access/token-reach";
+import { subjectOf } from "../../../lib/kubernetes/token-claims";
+import { shellLine } from "../../../stacks/command-lines";
+import { fullName, isManaged } from "../../clients/metadata";
+import type { Metadata } from "../../clients/metadata";
 import type { Advice } from "../../target";
 import type { Finding, Thing } from "../kind";
+import { groupsOf } from "./rbac";
+import type { Binding, Rbac } from "./rbac";
+import { powerOf, powersOf, reachOf } from "./reach";
+import type { Held } from "./recorded";
 
-const REVIEWS = "/apis/authorization.k8s.io/v1";
+const where = (namespace?: string): string => (namespace ? `in ${namespace}` : "cluster-wide");
 
-/** What the API server says that a token may do. */
-export interface SeenRights {
-  /** In each namespace where a right would lead to others' tokens, and the file gives none such. */
-  readonly guarded: { namespace: string; rules: Rules }[];
-  /** In each place where the file grants something. Cluster-wide has no namespace. */
-  readonly granted: { grant: number; namespace?: string; rules: Rules; lacksRole: boolean }[];
+export function deleteCommand(type: string, { namespace, name }: Metadata): string {
+  return shellLine("kubectl", "delete", type, ...(namespace ? ["-n", namespace] : []), name);
 }
 
-async function review<T>(client: TokenHolder, kind: string, spec: object): Promise<T> {
-  const { status, body } = await client.request<{ status: T }>("POST", `${REVIEWS}/${kind}`, {
-    spec,
-  });
-  if (status !== 201) throw new Error(`the API server answered ${status} to ${kind}`);
-  return body.status;
-}
-
-/** A ClusterRole's rules are not in the file, but the API server says which role allows a request. */
-async function holdsRole(
-  client: TokenHolder,
-  role: string,
-  rules: Rules,
-  namespace?: string,
-): Promise<boolean> {
-  for (const request of rules.flatMap((rule) => requestsOf(rule).slice(0, 1)).reverse()) {
-    const [resource, subresource] = request.resource.split("/");
-    const resourceAttributes = { ...request, resource, subresource, namespace };
-    const { reason } = await review<{ reason?: string }>(client, "selfsubjectaccessreviews", {
-      resourceAttributes,
-    });
-    if (reason?.includes(`ClusterRole "${role}"`)) return true;
-  }
-  return false;
-}
-
-/** Whether a binding in the namespace could name an account of `home`. One listing spares a review for each. */
-async function bindsAccounts(
-  { clusterProvider, namespace: home }: TokenFacts,
-  namespace: string,
-  systems: Systems,
-): Promise<boolean> {
-  type Binding = { metadata: { name: string }; subjects?: { name: string; namespace?: string }[] };
-  const path = `/apis/rbac.authorization.k8s.io/v1/namespaces/${namespace}/rolebindings`;
-  return [...(await systems.objects<Binding>(clusterProvider, path)).values()]
-    .flatMap(({ subjects = [] }) => subjects)
-    .some(
-      (each) => each.namespace === home || /^system:(serviceaccount|authenticated)/.test(each.name),
-    );
-}
-
-export async function observeRights(
-  client: TokenHolder,
-  facts: TokenFacts,
-  systems: Systems,
-): Promise<SeenRights> {
-  const [{ grants, namespace: home }, { privileged }] = [facts, systems.providers];
-  const rulesIn = async (namespace: string): Promise<Rules> =>
-    (await review<{ resourceRules?: Rules }>(client, "selfsubjectrulesreviews", { namespace }))
-      .resourceRules ?? [];
-  const reaching = grants.filter((grant) => mayReachTokens(grant, privileged));
-  const guarded = reaching.some(({ clusterWide }) => clusterWide) ? [] : [home];
-  for (const namespace of reaching.length > 0 ? [] : privileged) {
-    if (await bindsAccounts(facts, namespace, systems)) guarded.push(namespace);
-  }
-  const seen: SeenRights = { guarded: [], granted: [] };
-  for (const namespace of guarded)
-    seen.guarded.push({ namespace, rules: await rulesIn(namespace) });
-  for (const [grant, { namespaces, clusterRole }] of grants.entries()) {
-    for (const namespace of namespaces ?? [undefined]) {
-      // The access namespace has no bindings of its own, so what holds there holds everywhere.
-      const rules = await rulesIn(namespace ?? home);
-      const lacksRole = !!clusterRole && !(await holdsRole(client, clusterRole, rules, namespace));
-      seen.granted.push({ grant, namespace, rules, lacksRole });
-    }
-  }
-  return seen;
-}
-
-/** Where the holder lacks a right in the file, or has a way to others' tokens beyond them. */
-export function compareRights(
-  { grants }: TokenFacts,
-  seen: SeenRights,
-  { deploy }: Advice,
-): Finding[] {
-  const routes = seen.guarded.flatMap(({ namespace, rules }) => {
-    const route = routeToTokens(rules);
-    if (!route) return [];
-    return {
-      problem: `can ${route.verb} ${route.resource} in ${namespace}, and so reach others' tokens`,
-      remedy: "delete the binding that allows it, then rotate every token with --all --revoke",
-    };
-  });
-  const gaps = seen.granted.flatMap(({ grant, namespace, rules, lacksRole }) => {
-    const where = namespace ? `in ${namespace}` : "cluster-wide";
-    const missing = grants[grant]?.rules
-      ?.flatMap(requestsOf)
-      .find((request) => !allows(rules, request));
-    if (missing)
-      return { problem: `cannot ${missing.verb} ${missing.resource} ${where}`, remedy: deploy };
-    const problem = `lacks the role ${grants[grant]?.clusterRole} ${where}`;
-    return lacksRole ? { problem, remedy: `check that the role exists, and ${deploy}` } : [];
-  });
-  return [...routes, ...gaps];
-}
-
-function covers(
-  wanted: Rights,
-  { clusterRole, rules, namespaces: [namespace] = [] }: Rights,
-): boolean {
-  if (namespace ? !wanted.namespaces?.includes(namespace) : !wanted.clusterWide) return false;
-  if (!rules || !wanted.rules) return !rules && wanted.clusterRole === clusterRole;
-  const own = wanted.rules;
-  // A request with no name stands for every object here, which a rule with names does not cover.
+/** A request that `rules` allow, and `others` do not. One with no name stands for every object. */
+function beyond(rules: Rules, others: Rules): ResourceRequest | undefined {
   return rules
     .flatMap(requestsOf)
-    .every((request) => allows(own, { ...request, name: request.name ?? "" }));
+    .find((each) => !allows(others, { ...each, name: each.name ?? "" }));
 }
 
-/** The deployed bindings that give more than the file does by now. */
-export function withdrawnRights(
-  { facts, recorded }: Thing<"token">,
+/** How the binding for one grant in one place differs from what is wanted. */
+function grantFinding(
+  { clusterRole, rules }: Rights,
+  namespace: string | undefined,
+  binding: Binding | undefined,
   { deploy }: Advice,
+): Finding | undefined {
+  const place = where(namespace);
+  if (clusterRole && binding?.role === clusterRole) {
+    const problem = `has the role ${clusterRole} ${place}, which does not exist`;
+    return binding.rules
+      ? undefined
+      : { problem, remedy: `create it, or name another and ${deploy}` };
+  }
+  const held = binding?.rules ?? [];
+  const extra = beyond(held, rules ?? []);
+  const missing = rules && beyond(rules, held);
+  const problem = [
+    binding && binding.role !== binding.metadata.name && `still has the role ${binding.role}`,
+    extra && `can still ${extra.verb} ${extra.resource}`,
+    missing && `cannot ${missing.verb} ${missing.resource}`,
+    !rules && `lacks the role ${clusterRole}`,
+  ].find(Boolean);
+  return problem ? { problem: `${problem} ${place}`, remedy: deploy } : undefined;
+}
+
+function extraFinding(binding: Binding, remedy: string): Finding {
+  const { metadata, role, rules = [] } = binding;
+  const route = routeToTokens(rules);
+  const can = route ? `, and can ${route.verb} ${route.resource} ${where(metadata.namespace)}` : "";
+  const problem = `also has the role ${role} ${where(metadata.namespace)}, by the binding ${metadata.name}${can}`;
+  return { problem, remedy };
+}
+
+/** A binding for all accounts or all users is the cluster's policy, unless it leads to the tokens. */
+function openDoors({ namespace: home, grants }: TokenFacts, rbac: Rbac): Binding[] {
+  const [, ...everyone] = groupsOf(home);
+  const doors = rbac.bindingsOf(everyone).filter((each) => reachOf([powerOf(each)], home, rbac));
+  const own = doors.length > 0 ? grants.flatMap((grant) => powersOf(grant, rbac)) : [];
+  return reachOf(own, home, rbac) ? [] : doors;
+}
+
+/** Every way in which the cluster's bindings give a holder more or less than is wanted. */
+export function compareRights(
+  { facts, recorded }: Thing<"token", Held>,
+  rbac: Rbac,
+  advice: Advice,
 ): Finding[] {
-  return recorded
-    .flatMap((each) => each.facts.grants ?? [])
-    .filter((deployed) => !facts.grants.some((wanted) => covers(wanted, deployed)))
-    .map(({ clusterRole, namespaces }) => ({
-      problem: `still has ${clusterRole ? `the role ${clusterRole}` : "its former rules"} ${namespaces ? `in ${namespaces.join()}` : "cluster-wide"}`,
-      remedy: deploy,
-      fromRecord: true,
-    }));
+  const { namespace: home, account, formerAccount } = facts;
+  const accounts = [account, formerAccount ?? []].flat().map((name) => subjectOf(home, name));
+  const found = new Map(
+    rbac
+      .bindingsOf([...accounts, groupsOf(home)[0]])
+      .map((each) => [fullName(each.metadata), each]),
+  );
+
+  const ofGrants = facts.grants.flatMap((grant) =>
+    [...new Set(grant.namespaces ?? [undefined])].flatMap((namespace) => {
+      const key = fullName({ namespace, name: facts.binding });
+      const binding = found.get(key);
+      found.delete(key);
+      const guest = binding?.subjects.find((each) => !accounts.includes(each));
+      const shared = { problem: `shares the binding ${key} with ${guest}`, remedy: advice.deploy };
+      const own = binding?.subjects.includes(accounts[0] ?? "") ? binding : undefined;
+      return [grantFinding(grant, namespace, own, advice) ?? [], guest ? shared : []].flat();
+    }),
+  );
+
+  const deployed = new Map(recorded.flatMap(({ held }) => held.bindings));
+  const ofExtras = [...found.values(), ...openDoors(facts, rbac)].flatMap((binding) => {
+    const { metadata } = binding;
+    // An app may bind a holder to further roles itself.
+    if (deployed.get(fullName(metadata)) === "app") return [];
+    const type = metadata.namespace ? "rolebinding" : "clusterrolebinding";
+    const byHand = `take it out of the binding, or run ${deleteCommand(type, metadata)}`;
+    const isOurs = isManaged(metadata) && metadata.name.startsWith(`${home}:`);
+    const isKnown = deployed.has(fullName(metadata)) || metadata.name !== facts.binding;
+    const remedy = !isOurs ? byHand : isKnown ? advice.deploy : (advice.clear ?? byHand);
+    const leaked = reachOf([powerOf(binding)], home, rbac) && !isOurs;
+    return extraFinding(
+      binding,
+      `${remedy}${leaked ? "; then rotate every token with --all --revoke" : ""}`,
+    );
+  });
+  return [...ofExtras, ...ofGrants];
 }

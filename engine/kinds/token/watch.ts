@@ -1,9 +1,11 @@
 import pMap from "p-map";
 import { unique } from "../../../lib/core/names";
-import { subjectOf } from "../../../lib/kubernetes/token-claims";
+import { claimsOf, subjectOf } from "../../../lib/kubernetes/token-claims";
 import { InputError, messageOf } from "../../../stacks/config/errors";
+import type { Listed } from "../../clients/metadata";
 import type { VaultEntry } from "../../clients/vault";
 import { waitFor } from "../../clients/wait";
+import type { Systems } from "../../systems";
 import type { Target } from "../../target";
 import type { Raise, Recorded, Watch } from "../kind";
 import { entryOf } from "./recorded";
@@ -16,16 +18,21 @@ const PATIENCE_SECONDS = 30;
 type TokenRaise = Raise<"token", Held>;
 type Departed = Recorded<"token", Held>;
 
-/** The accounts that a rotation deletes. */
-function doomedAccounts(raises: TokenRaise[], departed: Departed[]): Account[] {
+/** The accounts that a rotation deletes, each with its holder. */
+function doomedAccounts(
+  raises: TokenRaise[],
+  departed: Departed[],
+): (Account & { holder: string })[] {
+  const of = (holder = "", { held }: Departed) =>
+    held.accounts.map((each) => ({ ...each, holder }));
   const replaced = raises
     .filter(({ to, thing }) => to !== thing.deployed)
     .flatMap(({ thing, leaves }) =>
       thing.recorded
-        .flatMap(({ held }) => held.accounts)
+        .flatMap((each) => of(thing.name, each))
         .filter(({ version }) => !leaves || version !== thing.deployed),
     );
-  return [...replaced, ...departed.flatMap(({ held }) => held.accounts)];
+  return [...replaced, ...departed.flatMap((each) => of(each.name, each))];
 }
 
 /** Notes which tokens a rotation must kill, and afterwards watches them die and the new ones work. */
@@ -33,11 +40,13 @@ export async function watchTokens(
   raises: TokenRaise[],
   departed: Departed[],
   target: Target,
+  systems: Systems,
   signal?: AbortSignal,
 ): Promise<Watch> {
   const { kubeconfig } = target;
+  const accounts = doomedAccounts(raises, departed);
   // Terraform would lose its own access halfway, with the account deleted and no token delivered.
-  const own = doomedAccounts(raises, departed).find(
+  const own = accounts.find(
     ({ namespace, name }) => subjectOf(namespace, name) === kubeconfig?.subject,
   );
   if (own) {
@@ -46,7 +55,6 @@ export async function watchTokens(
     );
   }
 
-  const systems = target.connect();
   const read = async ({ thing }: TokenRaise): Promise<VaultEntry | undefined> =>
     systems.vault().read(thing.facts.vaultPath);
   const until = (
@@ -78,12 +86,28 @@ export async function watchTokens(
     if (!entry) throw new Error(`Vault has no entry for ${raise.thing.name}`);
     await until(`${raise.thing.name}'s new token`, entry, "isAccepted");
   };
-  const refused = (entry: VaultEntry): Promise<unknown> =>
-    until("an old token to be refused", entry, "isRefused");
+  const bySubject = new Map(accounts.map((each) => [subjectOf(each.namespace, each.name), each]));
+  const refused = async (entry: VaultEntry): Promise<{ name: string; version?: number }> => {
+    const { sub = "" } = claimsOf(entry.token);
+    const { holder: name = sub, version } = bySubject.get(sub) ?? {};
+    await until(`${name}'s old token to be refused`, entry, "isRefused");
+    return { name, version };
+  };
+  // By the uid that each has now, so that no later call can delete its successor.
+  const remover = async ({ holder, namespace, name }: (typeof accounts)[number]) => {
+    const path = `/api/v1/namespaces/${namespace}/serviceaccounts`;
+    const found = (await systems.objects<Listed>(undefined, path, { metadataOnly: true })).get(
+      name,
+    );
+    const remove = async (): Promise<void> =>
+      found && systems.cluster().delete(`${path}/${name}`, found.metadata.uid);
+    return { name: holder, what: `serviceaccount ${namespace}/${name}`, remove };
+  };
   return {
+    doomed: await Promise.all(accounts.map(remover)),
     obstacle,
     knowsAll,
-    oldRefused: async () => (await pMap(doomed, refused, CONCURRENCY)).length,
+    oldRefused: () => pMap(doomed, refused, CONCURRENCY),
     newAccepted: async () => void (await pMap(raises, accepted, CONCURRENCY)),
   };
 }

@@ -55,7 +55,7 @@ export const ca: Kind<"ca", Held, RealWebhook> = {
     })),
   observe: (thing, systems) => observeWebhook(thing, systems),
   compare: (...args) => compareCa(...args),
-  step: (_, revoke) => ({ by: revoke ? 3 : 1, leaves: "the old CA is still trusted" }),
+  step: (_, revoke) => ({ by: revoke ? 3 : 1, leaves: "is still trusted" }),
   async lags(thing, systems) {
     const real = await observeWebhook(thing, systems);
     return !!real && caVersionsIn(real).some((version) => version < (thing.deployed ?? 0));

@@ -1,0 +1,189 @@
+import pMap from "p-map";
+import { VERSION_ANNOTATION } from "../../../lib/access/account";
+import { CLAIMED_KEY } from "../../../lib/access/claims";
+import { endpointDigest } from "../../../lib/access/facts";
+import type { Area, TokenFacts } from "../../../lib/access/facts";
+import { overlapOf } from "../../../lib/access/layout";
+import { LEDGER_NAME } from "../../../lib/access/ledger";
+import { unique } from "../../../lib/core/names";
+import { claimsOf, subjectOf } from "../../../lib/kubernetes/token-claims";
+import { shellLine } from "../../../stacks/command-lines";
+import { fullName, isManaged } from "../../clients/metadata";
+import type { Listed, Metadata } from "../../clients/metadata";
+import type { Systems } from "../../systems";
+import type { State } from "../../terraform/state";
+import { RBAC_API } from "./rbac";
+import { recordedTokens } from "./recorded";
+import { deleteCommand } from "./rights";
+
+/** Something in an area that the state lacks: left by a killed run, or put there by someone else. */
+export interface Stray {
+  /** Such as `serviceaccount acme-access/dave`. */
+  readonly what: string;
+  /** The name of its holder, as far as that can be told. */
+  readonly name: string;
+  /** Whether keyturn made it for this area. Nothing else is ever deleted. */
+  readonly ours: boolean;
+  /** Whether a deploy would make one of that name. */
+  readonly wanted: boolean;
+  /** Whether it is an account or a token, and so signs in. */
+  readonly signsIn?: boolean;
+  readonly byHand: string;
+  remove(): Promise<void>;
+}
+
+export interface Search {
+  readonly area: Area;
+  readonly wanted: TokenFacts[];
+  readonly state: State;
+  readonly systems: Systems;
+}
+
+const ACCOUNT_OF_SECRET = "kubernetes.io/service-account.name";
+
+function holderOf({ name, annotations }: Metadata): string {
+  const overlap = overlapOf(name);
+  return overlap && `${overlap.version}` === annotations?.[VERSION_ANNOTATION]
+    ? overlap.owner
+    : name;
+}
+
+function listIn({ area, systems }: Search, plural: string): Promise<Map<string, Listed>> {
+  const path = `/api/v1/namespaces/${area.namespace}/${plural}`;
+  return systems.objects<Listed>(area.clusterProvider, path, { metadataOnly: true });
+}
+
+/** The accounts, token Secrets, ConfigMaps, bindings and roles of an area that the state lacks. */
+export async function clusterStrays(search: Search): Promise<Stray[]> {
+  const { area, wanted, state, systems } = search;
+  const home = area.namespace;
+  const unrecorded = async (
+    type: string,
+    base: string,
+  ): Promise<(Metadata & Pick<Stray, "what" | "byHand" | "remove">)[]> => {
+    const plural = `${type.replaceAll("_", "")}s`;
+    const listed =
+      base === RBAC_API
+        ? await systems.list<Listed>(area.clusterProvider, `${base}/${plural}`)
+        : [...(await listIn(search, plural)).values()];
+    const known = new Set(
+      [`kubernetes_${type}_v1`, `kubernetes_${type}`]
+        .flatMap((each) => state.objects(each))
+        .map(fullName),
+    );
+    return listed
+      .map(({ metadata }) => metadata)
+      .filter((each) => !known.has(fullName(each)) && !each.deletionTimestamp)
+      .map((each) => {
+        const within = each.namespace ? `/namespaces/${each.namespace}` : "";
+        const path = `${base}${within}/${plural}/${encodeURIComponent(each.name)}`;
+        return {
+          ...each,
+          what: `${plural.slice(0, -1)} ${fullName(each)}`,
+          byHand: deleteCommand(plural.slice(0, -1), each),
+          remove: () => systems.cluster(area.clusterProvider).delete(path, each.uid),
+        };
+      });
+  };
+  const [accounts, secrets, maps, ...rbac] = await Promise.all([
+    ...["service_account", "secret", "config_map"].map((type) => unrecorded(type, "/api/v1")),
+    ...["role_binding", "cluster_role_binding", "role", "cluster_role"].map((type) =>
+      unrecorded(type, RBAC_API),
+    ),
+  ]);
+
+  const byAccount = new Map(
+    wanted.flatMap((each) =>
+      [each.account, each.formerAccount ?? []].flat().map((name) => [name, each]),
+    ),
+  );
+  const strayAccounts = new Set(accounts?.map(({ name }) => name));
+  const bindings = new Set(wanted.map(({ binding }) => binding));
+  const isKept = (account = ""): boolean =>
+    account === "default" || !!byAccount.get(account)?.adopted;
+  return [
+    ...(accounts ?? [])
+      .filter(({ name }) => !isKept(name))
+      .map((each) => ({
+        ...each,
+        name: holderOf(each),
+        ours: isManaged(each),
+        wanted: byAccount.has(each.name),
+        signsIn: true,
+      })),
+    ...(secrets ?? []).flatMap((each) => {
+      const account = each.annotations?.[ACCOUNT_OF_SECRET];
+      // Kubernetes deletes the token with its account, which is told of already.
+      if (!account || (strayAccounts.has(account) && account !== "default")) return [];
+      return { ...each, name: account, ours: isManaged(each), wanted: false, signsIn: true };
+    }),
+    ...(maps ?? []).filter(isManaged).map((each) => {
+      const name = each.name.replace(/-delivery$/, "");
+      return {
+        ...each,
+        name,
+        ours: true,
+        wanted: name === LEDGER_NAME || bindings.has(`${home}:${name}`),
+      };
+    }),
+    ...rbac
+      .flat()
+      .filter((each) => isManaged(each) && each.name.startsWith(`${home}:`))
+      .map((each) => ({
+        ...each,
+        name: each.name.slice(home.length + 1),
+        ours: true,
+        wanted: bindings.has(each.name),
+      })),
+  ];
+}
+
+/**
+ * The entries of an area's folder that the state lacks. The least policy may not list the folder, so it
+ * also tries every name that the cluster knows. Others' secrets count only where they are in the way.
+ */
+export async function vaultStrays(search: Search): Promise<Stray[]> {
+  const { area, wanted, state, systems } = search;
+  const { folder, namespace } = area;
+  if (!folder) return [];
+  const vault = systems.vault(area.vaultProvider);
+  const ledgerPath = `/api/v1/namespaces/${namespace}/configmaps/${LEDGER_NAME}`;
+  const [listed, ledger, accounts] = await Promise.all([
+    vault.names(folder),
+    systems.object<{ data?: object }>(area.clusterProvider, ledgerPath),
+    listIn(search, "serviceaccounts").then((all) =>
+      [...all.values()].map(({ metadata }) => metadata),
+    ),
+  ]);
+  const inLedger = new Set(Object.keys(ledger?.data ?? {}));
+  const uids = new Set(accounts.map(({ uid }) => uid));
+  const recorded = new Set(recordedTokens(state).map(({ location }) => location));
+  const byPath = new Map(wanted.map((each) => [each.vaultPath, each]));
+  const guesses = [...inLedger, ...accounts.filter(isManaged).map(holderOf)];
+  const paths = unique([
+    ...(listed ?? guesses).map((name) => `${folder}/${name}`),
+    ...(listed ? [] : byPath.keys()),
+  ]);
+
+  const look = async (path: string): Promise<Stray[]> => {
+    const entry =
+      recorded.has(path) || byPath.get(path)?.adopted ? undefined : await vault.read(path);
+    if (!entry) return [];
+    const name = path.slice(folder.length + 1);
+    const { sub, uid = "" } = claimsOf(entry.token);
+    // Another project may have the same name and folder, on another cluster.
+    const isThisCluster =
+      uids.has(uid) ||
+      (area.endpoint
+        ? area.endpoint === endpointDigest(entry.server, entry.ca_data)
+        : inLedger.has(name));
+    const ours =
+      (entry as Record<string, unknown>)[CLAIMED_KEY] === namespace ||
+      (!!sub?.startsWith(subjectOf(namespace, "")) && !!entry.kubeconfig && isThisCluster);
+    if (!ours && !byPath.has(path)) return [];
+    const byHand = shellLine("vault", "kv", "metadata", "delete", path);
+    const remove = (): Promise<void> => vault.purge(path);
+    return [{ what: `entry ${path}`, name, ours, wanted: byPath.has(path), byHand, remove }];
+  };
+  return (await pMap(paths, look, { concurrency: 16 })).flat();
+}
