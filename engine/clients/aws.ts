@@ -83,6 +83,13 @@ export class Aws {
     return found?.Certificate;
   }
 
+  /** The ARNs of the load balancers, distributions and so on that use it. */
+  async usersOfCertificate(identity: AwsIdentity, arn: string): Promise<string[]> {
+    // To another account's credentials it would look gone, and so unused.
+    const owner = { ...identity, accountId: arn.split(":")[4] };
+    return (await this.describeCertificate(owner, arn))?.InUseBy ?? [];
+  }
+
   async deleteCertificate(identity: AwsIdentity, arn: string): Promise<void> {
     await this.call("ACM", identity, regionOf(arn), (config) =>
       new ACMClient(config)

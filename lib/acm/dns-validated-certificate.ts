@@ -9,9 +9,12 @@ import type { Expression } from "../core/expression";
 import { unique } from "../core/names";
 import { share } from "../core/share";
 import { parseProps } from "../core/validation";
+import { Pin } from "../guards/pin";
+import { VersionFloor } from "../guards/version-floor";
 import { declare, ifPlain, instanceOf, referenceTo } from "../rotation/declare";
 import { RotationAnchor } from "../rotation/rotation-anchor";
 import { baseName, cleanName, zoneOf } from "./domain-names";
+import { EXPORTABLE } from "./facts";
 import type { ZoneFacts } from "./facts";
 import type { DnsValidatedCertificateProps } from "./props";
 import { byCleanName, certificateSchema, namesOf } from "./schema";
@@ -49,6 +52,8 @@ export class DnsValidatedCertificate extends Construct {
   private readonly issuer: TerraformResource[] = [];
   private readonly instances: string[] = [];
   private readonly borrowed: string[] = [];
+  private readonly requested: Map<string, Expression>;
+  private readonly tags?: Record<string, string>;
 
   constructor(
     scope: Construct,
@@ -59,16 +64,29 @@ export class DnsValidatedCertificate extends Construct {
     const { provider, dependsOn, ...rest } = props;
     this.settings = parseProps(this, certificateSchema, rest);
     this.names = namesOf(this.settings);
+    this.tags = literals(this.settings.tags);
     this.anchor = new RotationAnchor(this, "Anchor", { version: this.settings.version });
 
     const regions = unique(this.settings.regions ?? [DEFAULT_REGION]);
     const requested = new Map(regions.toSorted().map((region) => [region, this.request(region)]));
+    this.requested = requested;
     // Every region asks for the same records.
     this.addRecords([...requested.values()][0]);
     this.arns = Object.fromEntries(
       [...requested].map(([region, certificate]) => [region, this.issue(region, certificate)]),
     );
     this.arn = this.arns[regions[0] ?? DEFAULT_REGION] ?? "";
+    const pin = new Pin(this, "Account", {
+      pin: "account",
+      id: ValidationRecords.of(this).accountOf(provider),
+      provider: referenceTo(provider),
+      remedy:
+        "Put the account back, add the certificate under a new name for the new one, and then remove the old",
+    });
+    this.issuer.push(
+      pin,
+      ...VersionFloor.add(this, { key: "version", version: this.settings.version }),
+    );
 
     declare(this, () => ({
       kind: "acm",
@@ -81,13 +99,36 @@ export class DnsValidatedCertificate extends Construct {
         carriers: Object.fromEntries(this.recordAddresses.map((address) => [address, []])),
       },
       facts: {
+        domain: cleanName(this.settings.domain),
         names: this.names,
+        keyAlgorithm: this.settings.keyAlgorithm,
+        exportable: this.settings.export,
+        tags: this.hasOwnTags() ? ifPlain(this.settings.tags ?? {}) : undefined,
         regions: this.settings.regions,
         zones: this.zoneFacts(),
         borrowed: this.borrowed,
         provider: referenceTo(provider),
       },
     }));
+  }
+
+  /**
+   * Gives a resource an instance for each region's ARN, which is destroyed before anything else
+   * of the certificate changes, and is part of a rotation.
+   * @internal
+   */
+  guardWith(resource: TerraformResource): void {
+    const arns = [...this.requested].map(([region, each]) => [region, expr`${each}.arn`] as const);
+    resource.addOverride("for_each", expr`${Object.fromEntries(arns)}`);
+    resource.dependsOn = [...this.issuer.map(addressOf), ...this.recordAddresses];
+    this.issuer.push(resource);
+  }
+
+  /** An aspect may have put other tags on the resources. */
+  private hasOwnTags(): boolean {
+    return this.issuer.every(
+      (each) => !(each instanceof AcmCertificate) || each.tagsInput === this.tags,
+    );
   }
 
   private zoneFacts(): Record<string, ZoneFacts> {
@@ -116,12 +157,12 @@ export class DnsValidatedCertificate extends Construct {
       validationMethod: "DNS",
       keyAlgorithm: settings.keyAlgorithm,
       options: settings.export ? { export: "ENABLED" } : undefined,
-      tags: literals(settings.tags),
+      tags: this.tags,
       lifecycle: { createBeforeDestroy: true },
     });
     // The version is part of the address: with create_before_destroy, a failed apply loses a trigger.
     // So is export, which the provider plans as an update that AWS refuses.
-    const key = `${this.anchor.suffix}${settings.export ? "-exportable" : ""}`;
+    const key = `${this.anchor.suffix}${settings.export ? EXPORTABLE : ""}`;
     certificate.addOverride("for_each", expr`toset([${key}])`);
     this.anchor.guard(certificate);
     this.issuer.push(certificate);

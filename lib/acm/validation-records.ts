@@ -99,7 +99,8 @@ export class ValidationRecords extends TerraformElement {
     return record;
   }
 
-  private accountOf(provider?: TerraformProvider): Expression {
+  /** The id of the AWS account that a provider leads to. */
+  accountOf(provider?: TerraformProvider): Expression {
     const id = `account ${provider?.alias ?? ""}`;
     const identity =
       this.node.tryFindChild(id) ?? new DataAwsCallerIdentity(this, id, { provider });

@@ -1,12 +1,11 @@
 import type { AcmFacts } from "../../../lib/acm/facts";
-import { regionOf } from "../../../lib/aws/shapes";
 import { messageOf } from "../../../stacks/config/errors";
 import type { Advice } from "../../target";
 import type { Finding, Kind } from "../kind";
+import { hiddenEdit } from "./edits";
 import { observeCertificates } from "./observe";
 import type { RealCertificate } from "./observe";
-
-type Attributes = { arn: string; domain_name: string; subject_alternative_names: string[] };
+import { recordedCertificates } from "./recorded";
 
 function findingsOf(
   { arn, detail, records }: RealCertificate,
@@ -38,17 +37,7 @@ function findingsOf(
 export const acm: Kind<"acm", undefined, RealCertificate[]> = {
   revokes: true,
 
-  recorded: (state) =>
-    state.instances<Attributes>("aws_acm_certificate").map(({ address, alias, attributes }) => ({
-      name: attributes.domain_name,
-      location: attributes.arn,
-      resources: { issuer: [address] },
-      facts: {
-        names: attributes.subject_alternative_names.toSorted(),
-        provider: alias && `aws.${alias}`,
-      },
-      held: undefined,
-    })),
+  recorded: (state) => recordedCertificates(state),
 
   observe: (...args) => observeCertificates(...args),
 
@@ -65,12 +54,11 @@ export const acm: Kind<"acm", undefined, RealCertificate[]> = {
 
   step: () => ({ by: 1 }),
 
-  hiddenEdit({ name, facts, recorded }) {
-    if (recorded.some((each) => each.facts.names?.join() !== facts.names.join()))
-      return `${name} gets other names`;
-    const regions = recorded.map(({ location = "" }) => regionOf(location));
-    const absent = facts.regions?.find((region) => !regions.includes(region));
-    return absent && `${name} is new in ${absent}`;
+  hiddenEdit: (thing) => hiddenEdit(thing),
+
+  usersOf({ location: arn = "", facts }, systems) {
+    const [aws, identity] = systems.aws(facts.provider);
+    return aws.usersOfCertificate(identity, arn);
   },
 
   // Terraform would start with the records, and a certificate that is still in use could then not renew.
