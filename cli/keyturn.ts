@@ -1,7 +1,9 @@
 import { Command, Option } from "commander";
 import { KIND_NAMES, kindOf } from "../engine/kinds";
 import { ACCEPTABLE } from "../lib/guards/acceptable";
+import type { AwsIdentity } from "../stacks/config/aws-identity";
 import { InputError, messageOf, runProgram } from "../stacks/config/errors";
+import { checkUnused } from "./commands/check-unused";
 import { deploy } from "./commands/deploy";
 import type { DeployOptions } from "./commands/deploy";
 import { dev } from "./commands/dev";
@@ -143,6 +145,14 @@ program
   .action((stack: string, name: string, command: string[], options: DevOptions) =>
     dev(stack, name, command, options),
   );
+
+program
+  .command("check-unused", { hidden: true })
+  .description("fail if an ACM certificate is in use; the certificates stack runs this")
+  .argument("<arn>")
+  .option("--role-arn <arn>")
+  .option("--profile <name>")
+  .action((arn: string, identity: AwsIdentity) => checkUnused(arn, identity));
 
 void runProgram(() =>
   program.parseAsync().catch((error: unknown) => {

@@ -7,13 +7,16 @@ export interface ExecConfig {
   readonly args: string[];
 }
 
+export function programPath(name: "keyturn" | "keyturn-auth"): string {
+  return join(dirname(require.resolve("keyturn/package.json")), "bin", `${name}.js`);
+}
+
 /** By full paths, since neither Node nor a checkout's programs need be on Terraform's PATH. */
 export function authPlugin(args: string[]): ExecConfig {
-  const script = join(dirname(require.resolve("keyturn/package.json")), "bin", "keyturn-auth.js");
   return {
     apiVersion: "client.authentication.k8s.io/v1",
     command: process.execPath,
-    args: [script, ...args],
+    args: [programPath("keyturn-auth"), ...args],
   };
 }
 

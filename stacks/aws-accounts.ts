@@ -18,15 +18,16 @@ export function aliasOf(identity: AwsIdentity): string {
 export function awsAccountsOf(project: Project): Record<string, AwsAccess> {
   const { zones, certificates } = project.settings;
   const all = Object.values(certificates ?? {});
+  const recorded = readRecord(project)[CERTIFICATES]?.awsAccounts;
   // The provider needs some region. It matters only to a certificate that names none.
   const [someRegion] = all.flatMap(({ regions = [] }) => regions).sort();
   const regionless = new Set(all.filter(({ regions }) => !regions).map(aliasOf));
   const entries = [...all, ...Object.values(zones).filter((zone) => !isAmbient(zone))].map(
     (identity) => {
       const alias = aliasOf(identity);
-      const region = regionless.has(alias) ? undefined : someRegion;
+      const region = regionless.has(alias) ? undefined : (someRegion ?? recorded?.[alias]?.region);
       return [alias, { ...identityOf(identity), region }] as const;
     },
   );
-  return { ...readRecord(project)[CERTIFICATES]?.awsAccounts, ...Object.fromEntries(entries) };
+  return { ...recorded, ...Object.fromEntries(entries) };
 }

@@ -4,12 +4,14 @@ import { DnsValidatedCertificate } from "../lib/acm/dns-validated-certificate";
 import { zoneOf } from "../lib/acm/domain-names";
 import type { ValidationZone } from "../lib/acm/props";
 import { byCleanName, namesOf } from "../lib/acm/schema";
+import { placeInFile } from "../lib/guards/keys";
 import { nameRotatables } from "../lib/rotation/declare";
 import { aliasOf, AMBIENT_ALIAS, awsAccountsOf } from "./aws-accounts";
 import { addAwsProvider } from "./providers";
 import { CERTIFICATES } from "./catalog";
 import { isAmbient } from "./config/aws-identity";
 import type { Project } from "./config/project";
+import { addFormerGuards, addGuard } from "./in-use-guards";
 import { KeyturnStack } from "./keyturn-stack";
 
 /** `certificates`: every ACM certificate, and the records that they share. */
@@ -38,11 +40,14 @@ export class CertificatesStack extends KeyturnStack {
         provider: providers.get(aliasOf(entry)),
       });
       nameRotatables(certificate, name);
+      placeInFile(certificate, ["certificates", name]);
+      certificate.guardWith(addGuard(this, name, entry));
       // One each: a rotation would not update an output that names other certificates too.
       if (!undecided) this.output(`arns_${name}`, certificate.arns);
       const records = Object.values(certificate.externalRecords);
       if (records.length > 0) externalRecords[name] = records;
     }
+    addFormerGuards(this, project);
     this.output("external_records", externalRecords);
   }
 

@@ -4,11 +4,13 @@ import { exemptNamespaces } from "../lib/kubernetes/exempt-namespaces";
 import { PeprModule } from "../lib/pepr/pepr-module";
 import { nameRotatables } from "../lib/rotation/declare";
 import { AdmissionWebhook } from "../lib/webhook/admission-webhook";
+import { SharedNamespace } from "../lib/webhook/shared-namespace";
 import type { ClusterStackRef } from "./catalog";
 import type { Project } from "./config/project";
 import { Connection } from "./connection";
 import { KeyturnStack } from "./keyturn-stack";
 import { addTlsProvider } from "./providers";
+import { namespacesOf } from "./webhook-namespaces";
 
 /** `<cluster>-webhooks`: admission webhooks and Pepr modules. */
 export class WebhooksStack extends KeyturnStack {
@@ -30,6 +32,14 @@ export class WebhooksStack extends KeyturnStack {
           : new PeprModule(this, id, { ...settings, dist: pepr });
       nameRotatables(webhook, name);
       this.webhooks.set(name, webhook);
+    }
+
+    // Others may keep things in a namespace, so one that no webhook creates any more is only let go.
+    const owner = [project.settings.name, project.id, ref.name].filter(Boolean).join("/");
+    for (const [name, history] of Object.entries(namespacesOf(project, ref))) {
+      const namespace = SharedNamespace.of(this, name);
+      namespace.sign(owner);
+      if (history === "letGo") namespace.takeBack(owner);
     }
   }
 }

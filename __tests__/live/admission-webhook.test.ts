@@ -25,6 +25,7 @@ const live = useSandbox(async (sandbox) => {
 });
 
 const STACK = "lab-webhooks";
+const THEIRS = "/api/v1/namespaces/stamp/configmaps";
 const kubeconfig = () => join(live.workspace.dir, "kubeconfig");
 const everything = [
   {
@@ -221,12 +222,49 @@ test("verify catches a wrong bundle, a foreign certificate and a missing registr
   expect([await faults(workspace), podNames("stamp")]).toEqual([{}, stamp]);
 });
 
-test("a webhook can move to another namespace, and without waiting", async () => {
+test("a webhook can move to another namespace, and the old one stays", async () => {
+  await live.cluster.request("POST", THEIRS, { metadata: { name: "theirs" } });
   delete webhooks.guard;
   webhooks.stamp.namespace = "moved";
   await applyAndSettle(await synth());
   expect([await create(), podNames("moved").length]).toEqual(["mutated", 2]);
+  expect((await live.cluster.get("/api/v1/namespaces/stamp")).status.phase).toBe("Active");
+});
 
+test("a webhook can come back to a namespace, but takes none that its stack did not make", async () => {
+  const { cluster, workspace } = live;
+  const [ours, marks] = [{ "app.kubernetes.io/managed-by": "keyturn" }, "keyturn.dev/created-by"];
+  for (const metadata of [
+    { name: "foreign" },
+    { name: "rival", labels: ours, annotations: { [marks]: "rival/lab-webhooks" } },
+    { name: "unsigned", labels: ours },
+  ]) {
+    await cluster.request("POST", "/api/v1/namespaces", { metadata });
+  }
+  const visit = (namespaces) => {
+    const visitors = namespaces.map((name) => [
+      `in-${name}`,
+      { ...webhooks.stamp, namespace: name },
+    ]);
+    const visited = config();
+    visited.clusters.lab.webhooks = { ...webhooks, ...Object.fromEntries(visitors) };
+    return workspace.synth(STACK, visited);
+  };
+  const all = ["foreign", "missing", "rival", "stamp", "unsigned"];
+  await visit(all);
+  await visit([]);
+  const created = (await (await visit(all)).changes())
+    .filter(({ type, action }) => type === "kubernetes_namespace_v1" && action === "create")
+    .map(({ address }) => address.split("_").at(-1));
+  expect(created).toEqual(["foreign", "missing", "rival"]);
+
+  await applyAndSettle(await visit(["stamp"]));
+  expect((await cluster.request("GET", `${THEIRS}/theirs`)).status).toBe(200);
+  const { annotations } = (await cluster.get("/api/v1/namespaces/stamp")).metadata;
+  expect(annotations[marks]).toBe("acme/lab-webhooks");
+});
+
+test("a webhook can be deployed without waiting", async () => {
   live.pods.paused = true;
   webhooks.eager = {
     image: "eager:1",

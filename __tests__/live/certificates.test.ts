@@ -209,6 +209,8 @@ test.concurrent(
     });
     const [after, still] = await arns();
     expect([after === before, still]).toEqual([false, untouched]);
+    const pending = await workspace.stack("certificates").changes();
+    expect(pending.filter(({ address }) => /(certificate-|guard_)site/.test(address))).toEqual([]);
     expect(await workspace.stack("certificates").outputs()).toMatchObject({
       arns_site: { "us-east-1": after },
       arns_other: { "us-east-1": still },
@@ -254,6 +256,50 @@ test.concurrent(
   },
 );
 
+/** moto's ACM, which also says that a load balancer uses the certificates in `used`. */
+function acmWithUsers(used) {
+  return serve(live.sandbox, async ({ headers }, body) => {
+    const passed = ["authorization", "content-type", "x-amz-target", "x-amz-security-token"];
+    const answer = await fetch(live.moto, {
+      method: "POST",
+      headers: passed.flatMap((name) => (headers[name] ? [[name, headers[name]]] : [])),
+      body,
+    });
+    const json = JSON.parse((await answer.text()) || "{}");
+    if (used.has(json.Certificate?.CertificateArn)) json.Certificate.InUseBy = ["the-balancer"];
+    return { status: answer.status, body: json };
+  });
+}
+
+test.concurrent("a certificate in use stays, with its records", async () => {
+  const used = new Set();
+  const env = { AWS_ENDPOINT_URL_ACM: await acmWithUsers(used) };
+  const roleArn = "arn:aws:iam::432109876543:role/certificates";
+  const zone = await hostedZone(live.moto, "used.test", { roleArn });
+  const synthAll = project({ "used.test": { id: zone.id } }, new Workspace(live.sandbox, env));
+  const synth = (site) => synthAll(site ? { "my.site": site } : {});
+  const site = {
+    domain: "used.test",
+    altNames: ["www.used.test"],
+    regions: [...regions, "eu-west-1"],
+    roleArn,
+    wait: false,
+  };
+  await (await synth(site)).apply();
+  const [{ CertificateArn }] = await issued("used.test", "eu-west-1", roleArn);
+  used.add(CertificateArn);
+
+  for (const edited of [{ ...site, regions }, { ...site, altNames: [] }, undefined]) {
+    await expect((await synth(edited)).apply()).rejects.toThrow(/in\s+use\s+by\s+the-balancer/);
+    expect(await issued("used.test", "eu-west-1", roleArn)).toMatchObject([{ CertificateArn }]);
+    expect(await deletedFrom(zone)).toEqual([]);
+  }
+
+  used.clear();
+  await applyAndSettle(await synth());
+  expect([await zone.records(), await issued("used.test", "eu-west-1", roleArn)]).toEqual([[], []]);
+});
+
 test.concurrent("remove deletes each certificate in its own account", async () => {
   const roleArn = "arn:aws:iam::321098765432:role/certificates";
   const zone = await hostedZone(live.moto, "away.test");
@@ -262,7 +308,12 @@ test.concurrent("remove deletes each certificate in its own account", async () =
     { "away.test": { id: zone.id, roleArn: `arn:aws:iam::${MOTO_ACCOUNT}:role/dns` } },
     workspace,
   );
-  await (await synth({ site: { domain: "away.test", regions, roleArn } })).apply();
+  const site = { domain: "away.test", regions };
+  await (await synth({ site: { ...site, roleArn, version: 2 } })).apply();
+  // Neither another account nor a lower version gets past a plan.
+  await expect((await synth({ site })).apply()).rejects.toThrow(
+    /^(?=.*the\s+account\s+321098765432)(?=.*certificates.site.version\s+comes\s+to\s+1)/s,
+  );
   const [{ CertificateArn }] = await issued("away.test", undefined, roleArn);
   expect((await json(workspace, "remove certificates --yes")).exitCode).toBe(0);
 

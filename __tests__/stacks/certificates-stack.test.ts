@@ -1,4 +1,7 @@
-import { blocks, mistakes, synthStacks } from "../support/synth";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { synthesizeConfig } from "../../stacks";
+import { blocks, mistakes, synthStacks, tempFolder } from "../support/synth";
 
 const config = (site, zone = {}) => ({
   name: "acme",
@@ -35,6 +38,26 @@ test("with an external zone, the records are output at once, and the ARN on requ
   expect(synth({ wait: true }, { external: true }).output.arns_site.value).toContain(
     "aws_acm_certificate_validation",
   );
+});
+
+test("a certificate that leaves the file is still checked for users, and its zone keeps a region", () => {
+  const dir = tempFolder();
+  const synthHere = (settings) => {
+    const { outdir } = synthesizeConfig(settings, { dir });
+    return JSON.parse(readFileSync(join(outdir, "stacks", "certificates", "cdk.tf.json"), "utf8"));
+  };
+  const settings = config({ profile: "a ${b}" }, { profile: "dns" });
+  const before = synthHere(settings);
+  const guard = blocks(before, "terraform_data").find(({ provisioner }) => provisioner);
+  expect(guard.input).toEqual(['${"--profile=a \\u0024{b}"}']);
+  expect(before["//"].keyturn.rotatables[0].resources.issuer).toContain(guard.address);
+
+  const after = synthHere({ ...settings, certificates: {} });
+  expect(after.removed).toEqual([
+    { from: guard.address, lifecycle: { destroy: true }, provisioner: guard.provisioner },
+  ]);
+  expect(after.provider).toEqual(before.provider);
+  expect(synthHere(settings)).toEqual(before);
 });
 
 test("mistakes have their line", () => {

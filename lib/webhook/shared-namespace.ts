@@ -1,12 +1,20 @@
+import { DataKubernetesNamespaceV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-namespace-v1";
 import { Labels } from "@cdktf/provider-kubernetes/lib/labels";
 import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
 import { TerraformElement, TerraformStack } from "cdktf";
 import type { ITerraformDependable, TerraformMetaArguments, TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
-import { literals } from "../core/expression";
-import { letGo } from "../core/top-level-block";
+import { addressOf, expr, literals } from "../core/expression";
+import { letGo, TopLevelBlock } from "../core/top-level-block";
 import { show } from "../core/validation";
 import { MANAGED_BY, SHARED_METADATA } from "../kubernetes/names";
+
+const CREATED_BY = "keyturn.dev/created-by";
+
+/** Kubernetes makes `default` and the `kube-` namespaces itself. */
+export function createsNamespace(name: string, settings: { createNamespace?: boolean }): boolean {
+  return settings.createNamespace ?? !/^(default$|kube-)/.test(name);
+}
 
 /** A namespace of webhooks. It belongs to the stack, so it stays until its last webhook has gone. */
 export class SharedNamespace extends TerraformElement {
@@ -44,6 +52,28 @@ export class SharedNamespace extends TerraformElement {
       dependsOn,
       metadata: { name: this.name, labels: MANAGED_BY },
       lifecycle: SHARED_METADATA,
+    }));
+  }
+
+  /** Notes on a new namespace who made it, for `takeBack`. */
+  sign(owner: string): void {
+    this.resource?.addOverride("metadata.annotations", literals({ [CREATED_BY]: owner }));
+  }
+
+  /**
+   * Imports a namespace that was let go, if it is still there and is the owner's. One with keyturn's
+   * label and no signature is from before there were signatures.
+   */
+  takeBack(owner: string): void {
+    const { resource, name, provider } = this;
+    if (!resource) return;
+    const found = new DataKubernetesNamespaceV1(this, "Found", { provider, metadata: { name } });
+    const metadata = expr`${found}.metadata[0]`;
+    const labelled = expr`alltrue([for key, value in ${MANAGED_BY} : try(${metadata}.labels[key], "") == value])`;
+    const signed = expr`try(${metadata}.annotations[${CREATED_BY}], ${owner}) == ${owner}`;
+    const ours = expr`toset(${labelled} && ${signed} ? [${name}] : [])`;
+    new TopLevelBlock(this, "Import", () => ({
+      import: [{ for_each: ours, to: addressOf(resource), id: name }],
     }));
   }
 

@@ -18,7 +18,7 @@ import type { WebhookPlacement } from "./props";
 import { Registration } from "./registration";
 import type { Hooks, ScopedHook } from "./registration";
 import type { WebhookSettings } from "./schema";
-import { SharedNamespace } from "./shared-namespace";
+import { createsNamespace, SharedNamespace } from "./shared-namespace";
 import { Workload } from "./workload";
 
 export interface FoundationProps extends WebhookPlacement {
@@ -67,7 +67,7 @@ export class Webhook extends Construct {
 
     const shared = SharedNamespace.of(this, namespace, providers?.kubernetes);
     [name, ...(props.otherServices ?? [])].forEach((service) => shared.reserve(service));
-    const create = settings.createNamespace ?? !/^(default$|kube-)/.test(namespace);
+    const create = createsNamespace(namespace, settings);
     this.prerequisites = create ? [shared.create(dependsOn), ...dependsOn] : [...dependsOn];
     this.namespaceLabels = shared.label(this, name, props.namespaceLabels ?? {}, this.meta());
     this.prerequisites.push(...this.namespaceLabels);

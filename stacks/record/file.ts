@@ -3,10 +3,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sync as writeAtomically } from "write-file-atomic";
 import { z } from "zod";
+import { text } from "../../lib/core/rules";
+import { namespaceName } from "../../lib/kubernetes/names";
 import { awsIdentityKeys } from "../config/aws-identity";
 import { InputError } from "../config/errors";
 import { shownPath } from "../config/project";
 import type { Place } from "../config/project";
+import { entryName } from "../config/shapes";
 
 const stackRecord = z.strictObject({
   kind: z.string(),
@@ -20,12 +23,17 @@ const stackRecord = z.strictObject({
   awsAccounts: z
     .record(z.string(), z.strictObject({ ...awsIdentityKeys, region: z.string().optional() }))
     .optional(),
+  /** Every certificate ever named: one that has left the file is still checked for users. */
+  guarded: z.array(text(entryName)).optional(),
+  /** Every one ever created for webhooks: none is deleted when its last webhook leaves. */
+  namespaces: z.record(namespaceName, z.enum(["created", "letGo"])).optional(),
 });
 const recordFile = z.object({
   format: z.literal(1),
   project: z.uuid().optional(),
   stacks: z.record(z.string(), stackRecord),
 });
+type RecordFile = z.output<typeof recordFile>;
 
 /** What must be remembered of a stack after the file has stopped saying it. */
 export type StackRecord = z.output<typeof stackRecord>;
@@ -36,11 +44,16 @@ export function recordPath({ dir, id }: Place): string {
   return join(dir, `${id ?? "keyturn"}.stacks.json`);
 }
 
-function readFile(place: Place): z.output<typeof recordFile> | undefined {
+/** Many stacks of a synth ask for the record, and checking it each time would be slow for a fleet. */
+let lastRead: { json: string; record: RecordFile } | undefined;
+
+function readFile(place: Place): RecordFile | undefined {
   const path = recordPath(place);
   if (!existsSync(path)) return undefined;
   try {
-    return recordFile.parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
+    const json = new TextDecoder().decode(readFileSync(path));
+    if (lastRead?.json !== json) lastRead = { json, record: recordFile.parse(JSON.parse(json)) };
+    return lastRead.record;
   } catch {
     throw new InputError(
       `${shownPath(path)} is damaged, perhaps by a merge; restore it from version control`,
@@ -49,7 +62,7 @@ function readFile(place: Place): z.output<typeof recordFile> | undefined {
 }
 
 export function readRecord(place: Place): StackRecords {
-  return readFile(place)?.stacks ?? {};
+  return { ...readFile(place)?.stacks };
 }
 
 /** Tells this project from another of the same name. All that have no id of their own share one. */

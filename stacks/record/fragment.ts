@@ -46,7 +46,8 @@ export function revive(
   name: string,
   record: StackRecord,
 ): { project: Project; ref: StackRef } {
-  const { kind, cluster: clusterName = "", connection, awsAccounts, ...config } = record;
+  const { kind, cluster: clusterName = "", connection, name: projectName, state, vault } = record;
+  const config = { name: projectName, state, vault };
   const clusters = connection ? { [clusterName]: connection } : {};
   const result = checkSettings({ ...config, clusters }, place.dir);
   if (result.problems) throw new ConfigError(shownPath(recordPath(place)), result.problems);

@@ -3,8 +3,10 @@ import { CERTIFICATES, stacksOf } from "../catalog";
 import { keyturnCommand } from "../command-lines";
 import { InputError } from "../config/errors";
 import type { Project } from "../config/project";
+import { guardedCertificatesOf } from "../in-use-guards";
 import { describeLocation, stateLocation } from "../state/location";
 import type { StateLocation } from "../state/location";
+import { namespacesOf } from "../webhook-namespaces";
 import { readRecord, writeRecord } from "./file";
 import type { StackRecord, StackRecords } from "./file";
 import { fragmentOf, withRecordedState } from "./fragment";
@@ -40,7 +42,11 @@ export function compareWithRecord(project: Project): Comparison {
   for (const ref of refs) {
     const before = records[ref.name];
     const record = fragmentOf(project, ref);
-    if (ref.kind === CERTIFICATES) record.awsAccounts = awsAccountsOf(project);
+    if (ref.kind === CERTIFICATES) {
+      record.awsAccounts = awsAccountsOf(project);
+      record.guarded = guardedCertificatesOf(project);
+    }
+    if (ref.kind === "webhooks") record.namespaces = namespacesOf(project, ref);
     const faults = before ? retargetFault(project, ref.name, before, record) : [];
     retargeted.push(...faults);
     if (faults.length > 0) continue;
