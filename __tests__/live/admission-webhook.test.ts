@@ -225,7 +225,7 @@ test("verify catches a wrong bundle, a foreign certificate and a missing registr
 test("a webhook can move to another namespace, and the old one stays", async () => {
   await live.cluster.request("POST", THEIRS, { metadata: { name: "theirs" } });
   delete webhooks.guard;
-  webhooks.stamp.namespace = "moved";
+  Object.assign(webhooks.stamp, { namespace: "moved", ignoreNamespaces: ["stamp"] });
   await applyAndSettle(await synth());
   expect([await create(), podNames("moved").length]).toEqual(["mutated", 2]);
   expect((await live.cluster.get("/api/v1/namespaces/stamp")).status.phase).toBe("Active");
