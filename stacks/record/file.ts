@@ -11,6 +11,8 @@ import { shownPath } from "../config/project";
 import type { Place } from "../config/project";
 import { entryName } from "../config/shapes";
 
+const ORIGINAL = "original";
+
 const stackRecord = z.strictObject({
   kind: z.string(),
   cluster: z.string().optional(),
@@ -30,7 +32,7 @@ const stackRecord = z.strictObject({
 });
 const recordFile = z.object({
   format: z.literal(1),
-  project: z.uuid().optional(),
+  project: z.uuid().or(z.literal(ORIGINAL)).optional(),
   stacks: z.record(z.string(), stackRecord),
 });
 type RecordFile = z.output<typeof recordFile>;
@@ -67,7 +69,7 @@ export function readRecord(place: Place): StackRecords {
 
 /** Tells this project from another of the same name. All that have no id of their own share one. */
 export function projectIdOf(place: Place): string {
-  return readFile(place)?.project ?? "original";
+  return readFile(place)?.project ?? ORIGINAL;
 }
 
 /** Leaves the file alone when it says the same, whatever its layout. */

@@ -19,7 +19,10 @@ test("a file's new record gets an id of its own, and keeps it", () => {
 
 test("a record without an id never gets one, nor does a plain object's", () => {
   const old = fileIn({ "keyturn.stacks.json": '{ "format": 1, "stacks": {} }' });
-  for (const place of [old, { dir: tempFolder() }]) {
+  const said = fileIn({
+    "keyturn.stacks.json": '{ "format": 1, "project": "original", "stacks": {} }',
+  });
+  for (const place of [old, said, { dir: tempFolder() }]) {
     writeRecord(place, stacks);
     expect(projectIdOf(place)).toBe("original");
   }
