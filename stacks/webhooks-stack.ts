@@ -1,10 +1,12 @@
 import type { Construct } from "constructs";
 import { accessNamespace } from "../lib/access/layout";
+import { placeInFile } from "../lib/guards/keys";
 import { exemptNamespaces } from "../lib/kubernetes/exempt-namespaces";
 import { PeprModule } from "../lib/pepr/pepr-module";
 import { nameRotatables } from "../lib/rotation/declare";
 import { AdmissionWebhook } from "../lib/webhook/admission-webhook";
 import { SharedNamespace } from "../lib/webhook/shared-namespace";
+import { sectionOf } from "./catalog";
 import type { ClusterStackRef } from "./catalog";
 import type { Project } from "./config/project";
 import { Connection } from "./connection";
@@ -31,6 +33,7 @@ export class WebhooksStack extends KeyturnStack {
           ? new AdmissionWebhook(this, id, { ...settings, name })
           : new PeprModule(this, id, { ...settings, dist: pepr });
       nameRotatables(webhook, name);
+      placeInFile(webhook, [...sectionOf(ref), name]);
       this.webhooks.set(name, webhook);
     }
 
