@@ -9,6 +9,8 @@ import { makePrivateFolder } from "./folders";
 import type { KeyturnStack } from "./keyturn-stack";
 import { LoadBalancerStack } from "./load-balancer-stack";
 import { updateRecord } from "./record/update";
+import { guardBackup } from "./state/backup-guard";
+import { stateLocation } from "./state/location";
 import { WebhooksStack } from "./webhooks-stack";
 import { withoutStackTraces } from "../lib/core/cdktf-internals";
 
@@ -28,7 +30,11 @@ function newStack(scope: Construct, project: Project, ref: StackRef): KeyturnSta
 }
 
 export function addStack(scope: Construct, project: Project, ref: StackRef): KeyturnStack {
-  return withoutStackTraces(() => newStack(scope, project, ref));
+  return withoutStackTraces(() => {
+    const stack = newStack(scope, project, ref);
+    guardBackup(stack, stateLocation(project, ref.name));
+    return stack;
+  });
 }
 
 /** Adds every stack of a project, each after those that it depends on. */

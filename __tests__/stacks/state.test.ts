@@ -1,6 +1,9 @@
 import fc from "fast-check";
+import { utimesSync, writeFileSync } from "node:fs";
+import { makePrivateFolder } from "../../stacks/folders";
+import { refuseCutShort } from "../../stacks/state/cut-short";
 import { stateLocation } from "../../stacks/state/location";
-import { mistakes, SEED, synthStacks } from "../support/synth";
+import { load, mistakes, SEED, synthStacks } from "../support/synth";
 
 const shop = {
   ovh: { serviceName: "p", region: "GRA11" },
@@ -58,6 +61,24 @@ test("no two configurations or stacks share a state", () => {
     for (const { config } of locations)
       expect(config.schema_name ?? "").toMatch(/^[a-z0-9_]{0,63}$/);
   }
+});
+
+test("a local state that is cut short anywhere stops a synth, unless it is being written", () => {
+  const project = load({ name: "acme", clusters: { shop } });
+  const path = `${makePrivateFolder(project, "state")}/shop-access.tfstate`;
+  const synthOn = (text, age) => () => {
+    writeFileSync(path, text);
+    utimesSync(path, Date.now() / 1000 - age, Date.now() / 1000 - age);
+    refuseCutShort(project);
+  };
+  expect(synthOn("", 60)).not.toThrow();
+  writeFileSync(`${path}.backup`, "{}");
+  const state = { resources: [{ instances: [{ attributes: { id: "a" } }] }] };
+  const whole = JSON.stringify(state, null, 2);
+  for (let length = 0; length < whole.length; length++)
+    expect(synthOn(whole.slice(0, length), 60)).toThrow(`copy ${path}.backup over it`);
+  for (const text of [`${whole}\n`, JSON.stringify(state)]) expect(synthOn(text, 60)).not.toThrow();
+  expect(synthOn("", 0)).not.toThrow();
 });
 
 test("two backends are refused", () => {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { InputError } from "../../stacks/config/errors";
 import { shownPath } from "../../stacks/config/project";
 import { stateConfiguration } from "../../stacks/state/backend";
+import { backupOf, cutShortFault } from "../../stacks/state/cut-short";
 import type { StateLocation } from "../../stacks/state/location";
 import type { Context } from "../context";
 import { holding } from "../operation";
@@ -16,7 +17,7 @@ export type StateCommand = (args: string[], input?: string) => Promise<string>;
 export function withBackend<T>(
   context: Pick<Context, "env">,
   configuration: object,
-  work: (state: StateCommand) => Promise<T>,
+  work: (state: StateCommand, other: StateCommand) => Promise<T>,
 ): Promise<T> {
   return holding(async (hold) => {
     const dir = scratchFolder(tmpdir(), hold);
@@ -27,21 +28,19 @@ export function withBackend<T>(
       // By then the backend is ready; only the providers that the state names are missing.
       if (!/Failed to query available provider packages/.test(error.message)) throw error;
     });
-    return work((args, input) => terraform(["state", ...args], { dir, env, input }));
+    const run: StateCommand = (args, input) => terraform(args, { dir, env, input });
+    return work((args, input) => run(["state", ...args], input), run);
   });
 }
 
-/** Terraform rewrites a local state in place, so a kill can cut it short, or leave it to pass for undeployed. */
 function readStateFile(path: string): State {
-  const [text, backup] = [readFileSync(path, "utf8"), `${path}.backup`];
+  const text = readFileSync(path, "utf8");
   try {
-    if (text !== "" || !existsSync(backup)) return new State(text);
+    if (text !== "" || !existsSync(backupOf(path))) return new State(text);
   } catch {
     // The parser's message would quote the state.
   }
-  throw new Error(
-    `${shownPath(path)} is cut short. Unless Terraform is writing it now, or keyturn has named a rescued copy, copy ${shownPath(backup)} over it, and deploy.`,
-  );
+  throw new Error(cutShortFault(shownPath(path)));
 }
 
 export async function readState(
