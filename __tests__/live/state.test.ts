@@ -1,4 +1,11 @@
-import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import {
+  copyFileSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { waitFor } from "../../engine/clients/wait";
 import { serve } from "../../sandbox/servers/http";
@@ -7,6 +14,9 @@ import { Workspace } from "../../sandbox/workspace";
 import { json } from "../support/commands";
 import { accessProject, clusterAndVault, editor, useSandbox } from "../support/live";
 
+/** By a state's path: called when that state is locked. */
+const onLock = new Map();
+
 /** Terraform's HTTP state protocol. */
 function stateServer() {
   const [states, locks] = [new Map(), new Map()];
@@ -14,6 +24,7 @@ function stateServer() {
     const path = url.split("?")[0];
     if (method === "LOCK" && locks.has(path)) return { status: 423, body: locks.get(path) };
     if (method === "LOCK") locks.set(path, body);
+    if (method === "LOCK") onLock.get(path)?.();
     if (method === "UNLOCK") locks.delete(path);
     if (method === "POST") states.set(path, body);
     return method === "GET" ? { status: states.has(path) ? 200 : 404, body: states.get(path) } : {};
@@ -37,12 +48,35 @@ const stored = (key) =>
     headers: { authorization: "AWS4-HMAC-SHA256 Credential=A/1/us-east-1/s3/aws4_request" },
   });
 
+/** Terraform holds the lock while it waits for an answer. */
+async function untilAsked(terraform, command) {
+  const waiting = terraform.raw([command], { env: { TF_INPUT: "1" }, reject: false });
+  let printed = "";
+  waiting.stdout.on("data", (chunk) => (printed += chunk));
+  await waitFor("the question", () => printed.includes("Enter a value"), 120);
+  return { answer: (word) => waiting.stdin.end(`${word}\n`) && waiting };
+}
+
+/** Runs `keyturn migrate`, and kills it as soon as Terraform has pushed a state. */
+async function migrateUntilPushed({ workspace }) {
+  const binary = (await workspace.exec("sh", ["-c", "echo ${TERRAFORM_BINARY_NAME:-terraform}"]))
+    .stdout;
+  const fatal = join(workspace.dir, "fatal");
+  const script = `${binary} "$@"; status=$?; [ "$2" = push ] && kill -9 $PPID; exit $status`;
+  writeFileSync(fatal, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  const env = { TERRAFORM_BINARY_NAME: fatal };
+  await expect(workspace.keyturn(["migrate", "--yes"], { env })).rejects.toThrow("SIGKILL");
+  // It would go stale after 30 s.
+  rmSync(join(workspace.dir, ".keyturn", "locks"), { recursive: true });
+}
+
 /** Changes `state`, sees synth refuse, migrates, and expects every token to have come along. */
-async function moveTo(project, state) {
+async function moveTo(project, state, killed = false) {
   const { workspace, terraform } = project;
   const tokens = await Promise.all(["alice", "bob"].map(project.workingToken));
   workspace.write({ ...project.config(access), state });
   await expect(workspace.keyturn(["synth"])).rejects.toThrow("would start from nothing");
+  if (killed) await migrateUntilPushed(project);
   await workspace.keyturn(["migrate", "--yes"]);
   expect(await terraform.changes()).toEqual([]);
   expect(await Promise.all(["alice", "bob"].map(project.token))).toEqual(tokens);
@@ -54,9 +88,8 @@ test.concurrent.each(["s3", "postgres", "http"])(
     const project = accessProject(live, `in-${backend}`);
     const { workspace, terraform } = project;
     await project.deploy(access);
-    await moveTo(project, {
-      [backend]: { s3, postgres: {}, http: { address: live.http } }[backend],
-    });
+    const settings = { s3, postgres: {}, http: { address: live.http } }[backend];
+    await moveTo(project, { [backend]: settings }, backend === "s3");
 
     const clone = new Workspace(live.sandbox);
     for (const file of ["keyturn.yaml", "keyturn.stacks.json"]) {
@@ -65,14 +98,9 @@ test.concurrent.each(["s3", "postgres", "http"])(
     const second = await clone.synth("lab-access");
     expect(await second.changes()).toEqual([]);
 
-    // The first holds the lock while it waits for an answer.
-    const waiting = terraform.raw(["destroy"], { env: { TF_INPUT: "1" }, reject: false });
-    let printed = "";
-    waiting.stdout.on("data", (chunk) => (printed += chunk));
-    await waitFor("the question", () => printed.includes("Enter a value"), 120);
+    const waiting = await untilAsked(terraform, "destroy");
     await expect(second.apply()).rejects.toThrow("Error acquiring the state lock");
-    waiting.stdin.end("no\n");
-    await waiting;
+    await waiting.answer("no");
 
     expect(await json(clone, "rotate lab-access alice --apply --yes")).toMatchObject({
       exitCode: 0,
@@ -95,6 +123,57 @@ test.concurrent.each(["s3", "postgres", "http"])(
     ]);
   },
 );
+
+test.concurrent(
+  "a migration frees the lock that it died with, and spares a newer state",
+  async () => {
+    const project = accessProject(live, "twice");
+    const { workspace } = project;
+    await (await project.synth(access)).apply();
+    const record = join(workspace.dir, "keyturn.stacks.json");
+    const unmoved = readFileSync(record);
+    const config = { ...project.config(access), state: { http: { address: live.http } } };
+    workspace.write(config);
+    const first = workspace.keyturn(["migrate", "--yes"], { detached: true });
+    onLock.set("/twice--lab-access", () => process.kill(-first.pid, "SIGKILL"));
+    await expect(first).rejects.toThrow("SIGKILL");
+    onLock.clear();
+    rmSync(join(workspace.dir, ".keyturn", "locks"), { recursive: true });
+    await workspace.keyturn(["migrate", "--yes"]);
+
+    await workspace.keyturn(["rotate", "lab-access", "alice", "--apply", "--yes"]);
+    writeFileSync(record, unmoved);
+    await expect(workspace.keyturn(["migrate", "--yes"])).rejects.toThrow("or a newer one");
+  },
+);
+
+test.concurrent("no deploy overwrites the backup of a state that was cut short", async () => {
+  const project = accessProject(live, "cut");
+  const { workspace, terraform } = project;
+  const state = join(workspace.dir, ".keyturn", "state", "lab-access.tfstate");
+  await (await project.synth(access)).apply();
+  await terraform.destroy();
+  await terraform.apply();
+
+  // The guard leaves Terraform its lock.
+  await project.synth({ users: { alice: editor() } });
+  const waiting = await untilAsked(terraform, "apply");
+  await expect(terraform.apply()).rejects.toThrow("Error acquiring the state lock");
+  await waiting.answer("yes");
+
+  const backup = readFileSync(`${state}.backup`, "utf8");
+  writeFileSync(state, "");
+  const advice = /is cut short[^]*copy[^]*lab-access.tfstate.backup/;
+  await expect(terraform.apply()).rejects.toThrow(advice);
+  await expect(terraform.apply()).rejects.toThrow(advice);
+  utimesSync(state, 0, 0);
+  await expect(workspace.cdktf("deploy", "lab-access")).rejects.toThrow(advice);
+  expect(readFileSync(`${state}.backup`, "utf8") === backup).toBe(true);
+
+  copyFileSync(`${state}.backup`, state);
+  await terraform.apply();
+  await project.workingToken("alice");
+});
 
 test.concurrent("a backend that cannot be reached is a row of status", async () => {
   const project = accessProject(live, "away", {
@@ -122,10 +201,16 @@ test.concurrent("with OpenTofu's encryption, the stored state holds no token", a
   await project.deploy(access);
   const token = await project.token("bob");
   expect(local()).toContain(token);
+  const record = join(workspace.dir, "keyturn.stacks.json");
+  const unconverted = readFileSync(record);
 
   await moveTo(project, { encryption: true });
   expect(local()).toContain("encrypted_data");
   expect(local()).not.toContain(token);
+
+  // As if killed between the conversion and the record.
+  writeFileSync(record, unconverted);
+  expect((await workspace.keyturn(["migrate", "--yes"])).stdout).toContain("lab-access: moved");
 
   await moveTo(project, { s3, encryption: true });
   expect(await json(workspace, "rotate lab-access alice --apply --yes")).toMatchObject({
@@ -137,4 +222,9 @@ test.concurrent("with OpenTofu's encryption, the stored state holds no token", a
     expect(object).not.toContain(secret);
   const wrong = { env: { TF_VAR_state_passphrase: "another passphrase entirely" } };
   expect((await json(workspace, "status", wrong)).rows).toMatchObject([{ status: "unreachable" }]);
+
+  workspace.write(workspace.read().replace("encryption: true", "encryption: false"));
+  await migrateUntilPushed(project);
+  await workspace.keyturn(["migrate", "--yes"]);
+  expect((await (await stored("sealed/lab-access.tfstate")).text()).includes(token)).toBe(true);
 });
