@@ -7,7 +7,9 @@ const INTRODUCTION = `# The file's reference
 
 Generated from the loader's schema by \`npm run docs\`. [The file](file.md) says how it is read.
 
-Limits: ${LIMITS.fileBytes / 2 ** 20} MiB, ${LIMITS.entries} lines and list items, ${LIMITS.clusters} clusters, ${LIMITS.users} users, ${LIMITS.values} values once aliases are expanded, ${LIMITS.depth} levels of nesting.`;
+Limits: ${LIMITS.fileBytes / 2 ** 20} MiB, ${LIMITS.entries} lines and list items, ${LIMITS.clusters} clusters, ${LIMITS.users} users, ${LIMITS.values} values once aliases are expanded, ${LIMITS.depth} levels of nesting.
+
+A file may expand to about ${LIMITS.resources} Terraform resources, over all its clusters. A user counts as 4 (7 with \`overlap\`), and 1 more for each namespace, or 2 and up with inline \`rules\`. A name in \`createNamespaces\` counts as 1, a webhook as 14, a Pepr module as 24, and a certificate as 1, with 1 for each name and 2 and up for each region.`;
 
 const schemaIn = (value: unknown): JsonSchema | undefined =>
   typeof value === "object" && value !== null ? (value as JsonSchema) : undefined;

@@ -8,4 +8,6 @@ export const LIMITS = {
   depth: 64,
   clusters: 2_000,
   users: 12_000,
+  /** What the file expands to. Synth of so many takes about 2 GB, which Node can still be given. */
+  resources: 120_000,
 };

@@ -3,6 +3,7 @@ import { isPlainObject } from "../../lib/core/expression";
 import { validate } from "../../lib/core/validation";
 import type { Problem, Validated } from "../../lib/core/validation";
 import { ConfigError } from "./errors";
+import { expansionOf } from "./expansion";
 import { LIMITS } from "./limits";
 import { addRotations, maskedRotations } from "./rotations";
 import { configSchema } from "./schema";
@@ -88,10 +89,20 @@ function overLimits(data: Record<string, unknown>): Problem[] {
     clusters: clusters.length,
     users: clusters.flatMap((cluster) => valuesOf(cluster?.access?.users)).length,
   };
-  return (["clusters", "users"] as const)
+  const problems = (["clusters", "users"] as const)
     .filter((what) => counts[what] > LIMITS[what])
     .map((what) => ({
       path: ["clusters"],
       message: `has ${counts[what]} ${what}, and the limit is ${LIMITS[what]}; split the file`,
     }));
+  return problems.length > 0 ? problems : overExpanded(data);
+}
+
+function overExpanded(data: Record<string, unknown>): Problem[] {
+  const shares = expansionOf(data);
+  const total = Math.round(shares.reduce((sum, { count }) => sum + count, 0));
+  if (total <= LIMITS.resources) return [];
+  const most = shares.reduce((a, b) => (b.count > a.count ? b : a));
+  const message = `takes the file to about ${total} Terraform resources, and the limit is ${LIMITS.resources}. Most come from ${most.cause}; ${most.remedy ?? "split the file"}`;
+  return [{ path: [most.key], message }];
 }

@@ -178,4 +178,33 @@ describe("limits", () => {
   ])("%s", (_, text, message) => {
     expect(mistakes(text)).toEqual([expect.stringContaining(message)]);
   });
+
+  const list = (count, item) => `[${many(count, item).replaceAll("\n", ", ")}]`;
+  const names = (count) => list(count, (i) => `n${i}`);
+  const cluster = (i, rest) => `  c${i}: { ovh: { serviceName: p, region: GRA11 }, ${rest} }`;
+  const fleet = (shared, count, rest) =>
+    `name: a\nx-s: &s ${shared}\nclusters:\n${many(count, (i) => cluster(i, rest(i)))}`;
+  const map = (count) => `{ ${list(count, (i) => `e${i}: *s`).slice(1, -1)} }`;
+  const team = (user, count) =>
+    fleet(user, 1, () => `access: { cloudAccount: a, requesterId: b, users: ${map(count)} }`);
+  const rules = list(100, (i) => `{ apiGroups: [a], resources: [r${i}], verbs: [get] }`);
+
+  test.each([
+    ["users", team(`{ clusterRole: edit, namespaces: ${names(200)} }`, 1500)],
+    ["users", team(`{ rules: ${rules}, namespaces: ${names(200)} }`, 40)],
+    ["createNamespaces", fleet(names(200), 700, () => "access: { createNamespaces: *s }")],
+    ["webhooks", fleet("{ image: a }", 100, () => `webhooks: ${map(100)}`)],
+    [
+      "certificates",
+      `x-s: &s { altNames: ${names(99)}, regions: ${names(20)} }\ncertificates: ${map(900)}`,
+    ],
+  ])("what %s expand to (%#)", (cause, text) => {
+    expect(mistakes(text)).toEqual([
+      expect.stringMatching(`the limit is 120000. Most come from ${cause}.* split the file`),
+    ]);
+  });
+
+  test("leave room for as many users as are allowed", () => {
+    expect(mistakes(team("{ clusterRole: edit, namespaces: [a, b] }", 12_000))).toEqual([]);
+  });
 });
