@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EKS_VPC, issuerOf } from "../../sandbox/servers/eks";
-import { faults, statuses } from "../support/commands";
+import { faults, finish, statuses } from "../support/commands";
 import { kubeconfigWithRules } from "../support/limited-user";
 import { applyAndSettle, useSandbox } from "../support/live";
 import { controllerProject, createService, eksWithPods } from "../support/load-balancer";
@@ -147,6 +147,20 @@ test("after a step of three, a server with the old certificate is refused", asyn
   expect(await createService(live.cluster)).toContain("unknown authority");
   live.servers.reload();
   expect(await createService(live.cluster)).toBeUndefined();
+});
+
+test("verify finds a deleted Deployment and a lost bundle, and its remedy mends both", async () => {
+  const { cluster, project } = live;
+  await cluster.request("DELETE", `/apis/apps/v1/namespaces/kube-system/deployments/${NAME}`);
+  expect((await faults(project.workspace)).controller).toMatch(/missing a Deployment: run keyturn/);
+  const { webhooks } = await cluster.get(WEBHOOKS);
+  for (const { clientConfig } of webhooks) delete clientConfig.caBundle;
+  await cluster.request("PATCH", WEBHOOKS, { webhooks });
+  const { controller } = await faults(project.workspace);
+  const [, remedy] = /has no caBundle.*: run (.*), or/.exec(controller);
+  expect(await finish(project.workspace, remedy)).toMatchObject({ exitCode: 0 });
+  expect([await faults(project.workspace), await createService(cluster)]).toEqual([{}, undefined]);
+  settings.certificateVersion++;
 });
 
 test("new values and a new chart keep the certificate, and bring the CRDs up to date", async () => {

@@ -203,6 +203,26 @@ test("rotate renews the certificate, and takes a new API path only when asked", 
   expect(await statuses(workspace)).toEqual(["pepr-policy removed"]);
 });
 
+test("verify finds a lost watcher and an unfinished roll-out, which rotate need not wait for", async () => {
+  const { cluster, pods, project } = live;
+  const { workspace } = project;
+  const untilSound = () => waitFor("the pods", async () => !(await faults(workspace)).policy, 30);
+  const terraform = await synth({ wait: false });
+  const deployments = "/apis/apps/v1/namespaces/pepr-system/deployments";
+  await cluster.request("DELETE", `${deployments}/pepr-policy-watcher`);
+  expect((await faults(workspace)).policy).toMatch(/missing a Deployment .*: run cdktf deploy/);
+  await terraform.apply();
+  await untilSound();
+
+  pods.paused = true;
+  expect((await json(workspace, "rotate lab-webhooks policy --apply --yes")).exitCode).toBe(0);
+  expect((await faults(workspace)).policy).toContain("has not finished, so old pods still serve");
+  expect(await statuses(workspace)).toContain("policy pending");
+  pods.paused = false;
+  await untilSound();
+  settings.certificateVersion++;
+});
+
 test("destroy leaves the cluster accepting writes", async () => {
   await (await synth({})).destroy();
   expect([await registrations(live.cluster), await forbidden(live.cluster)]).toEqual([[], "plain"]);

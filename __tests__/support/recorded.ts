@@ -41,12 +41,30 @@ const COLLECTIONS = {
   validatingwebhookconfigurations: "validating",
 };
 
+/** The recording has these only in the state. Here they have all rolled out. */
+function recordedDeployments() {
+  const state = new State(recordedText("lab-webhooks.state.json"));
+  return state.instances("kubernetes_deployment_v1").map(({ attributes: { metadata, spec } }) => {
+    const [replicas, pod] = [Number(spec[0].replicas), spec[0].template[0]];
+    const volumes = pod.spec[0].volume.map(({ secret }) => ({
+      secret: { secretName: secret[0].secret_name },
+    }));
+    const counts = { replicas, updatedReplicas: replicas, readyReplicas: replicas };
+    return {
+      metadata: { ...metadata[0], generation: 1 },
+      spec: { replicas, template: { metadata: pod.metadata[0], spec: { volumes } } },
+      status: { observedGeneration: 1, ...counts },
+    };
+  });
+}
+
 /** The findings for a thing against the recorded cluster and Vault, after `drift` has changed those. */
 export async function findingsOf(thing, drift = () => undefined) {
   const [cluster, vault] = ["cluster.json", "vault.json"].map(recordedJson);
   // The recording has the tokens' Secrets only in the state.
   const tokens = new State(recordedText("lab-access.state.json")).instances("kubernetes_secret_v1");
   cluster.secrets.push(...tokens.map(({ attributes }) => ({ metadata: attributes.metadata[0] })));
+  cluster.deployments = recordedDeployments();
   drift({ ...cluster, vault });
   const objects = async (_, path) => {
     const [, namespace, plural] = /(?:namespaces\/(.+))?\/(\w+)$/.exec(path);

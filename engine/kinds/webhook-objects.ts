@@ -3,7 +3,7 @@ import type { Systems } from "../systems";
 /** The objects of a webhook that more than one kind looks at. */
 
 interface ClientConfig {
-  readonly caBundle?: string;
+  readonly caBundle?: string | null;
   readonly service?: { readonly name: string; readonly namespace: string; readonly path?: string };
 }
 
@@ -19,11 +19,14 @@ export async function readSecret(
   systems: Systems,
 ): Promise<Partial<Record<string, string>>> {
   const path = `/api/v1/namespaces/${namespace}/secrets/${secret}`;
-  const found = await systems.object<{ data?: Record<string, string> }>(clusterProvider, path);
+  const found = await systems.object<{ data?: Record<string, string | null> }>(
+    clusterProvider,
+    path,
+  );
   return Object.fromEntries(
     Object.entries(found?.data ?? {}).map(([key, value]) => [
       key,
-      Buffer.from(value, "base64").toString(),
+      Buffer.from(value ?? "", "base64").toString(),
     ]),
   );
 }

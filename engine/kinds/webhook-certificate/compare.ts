@@ -3,10 +3,14 @@ import type { X509Certificate } from "node:crypto";
 import { generationOf } from "../../../lib/tls/facts";
 import type { CertificateFacts } from "../../../lib/tls/facts";
 import type { Advice } from "../../target";
+import { isOfType } from "../../terraform/state";
 import { versionFindings } from "../kind";
-import type { Life, Sighting, Thing } from "../kind";
+import type { Finding, Life, Sighting, Thing } from "../kind";
 import { caVersionsIn } from "./observe";
 import type { RealWebhook } from "./observe";
+import { serverFindings } from "./pods";
+
+const DEPLOYMENT = "kubernetes_deployment_v1";
 
 export function lifeOf(certificate?: X509Certificate): Life {
   if (!certificate) return {};
@@ -45,6 +49,8 @@ function faultOf({ namespace, served }: CertificateFacts, real: RealWebhook): st
     return `a hook of ${configuration} calls another address than ${host}`;
   // A Pepr module that only watches has no Service of that name.
   if (hooks.length > 0 && !real.hasService) return `the Service ${namespace}/${service} is missing`;
+  if (real.bundles.some((bundle) => bundle.length === 0))
+    return `a hook of ${configuration} has no caBundle, or one that holds no certificate`;
   const signed = (ca: X509Certificate): boolean =>
     isCurrent(ca) && leaf.checkIssued(ca) && leaf.verify(ca.publicKey);
   return real.bundles.every((bundle) => bundle.some(signed))
@@ -53,7 +59,7 @@ function faultOf({ namespace, served }: CertificateFacts, real: RealWebhook): st
 }
 
 export function compareCertificate(
-  { facts, recorded }: Thing<"certificate", X509Certificate | undefined>,
+  { facts, recorded, resources }: Thing<"certificate", X509Certificate | undefined>,
   real: RealWebhook,
   { deploy, rotate }: Advice,
 ): Sighting[] {
@@ -64,7 +70,7 @@ export function compareCertificate(
   const undelivered = recorded.some(
     ({ held }) => held?.fingerprint256 !== real.leaf?.fingerprint256,
   );
-  const findings = [
+  const findings: Finding[] = [
     fault ? { problem: `cannot be called, as ${fault}`, remedy } : [],
     undelivered
       ? {
@@ -73,8 +79,12 @@ export function compareCertificate(
           fromRecord: true,
         }
       : [],
-  ];
-  return [{ ...lifeOf(real.leaf), exists: real.leaf !== undefined, findings: findings.flat() }];
+  ].flat();
+  const carriers = Object.keys(resources.carriers ?? {});
+  const wanted = byHelm ? 1 : carriers.filter((each) => isOfType(each, DEPLOYMENT)).length;
+  // Only then: mending the rest rolls the pods, and a roll-out that is awaited must not hide it.
+  if (findings.length === 0) findings.push(...serverFindings(real, wanted, remedy));
+  return [{ ...lifeOf(real.leaf), exists: real.leaf !== undefined, findings }];
 }
 
 /** After a rotation that failed, the old certificate and bundle still agree with each other. */
