@@ -6,7 +6,7 @@ import { confirmIdentity, Elsewhere } from "./identity";
 import { kindOf } from "./kinds";
 import { PULL, versionFindings } from "./kinds/kind";
 import type { Finding, Sighting, Thing } from "./kinds/kind";
-import { findStrays } from "./strays";
+import { areasOf, findStrays } from "./strays";
 import type { Stray } from "./strays";
 import type { Advice, Target } from "./target";
 import type { State } from "./terraform/state";
@@ -113,7 +113,9 @@ export async function inspect(
     pMap(views.things, inspectOne, { concurrency: 12 }),
     only
       ? []
-      : findStrays(target.areas(), views.things, state, systems).catch((error: Error) => error),
+      : findStrays(areasOf(target, views.things), views.things, state, systems).catch(
+          (error: Error) => error,
+        ),
   ]);
   const failure = doubt ?? (strays instanceof Error ? strays : undefined);
   return {

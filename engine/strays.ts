@@ -6,10 +6,13 @@ import { someOf } from "./clients/metadata";
 import { clusterStrays, vaultStrays } from "./kinds/token/strays";
 import type { Stray } from "./kinds/token/strays";
 import type { Systems } from "./systems";
+import type { Target } from "./target";
 import type { State } from "./terraform/state";
 import { recordedIn } from "./views";
 
 export type { Stray };
+
+export class Unowned extends Error {}
 
 /** Asks the cluster and Vault what the areas hold that the state lacks. */
 export async function findStrays(
@@ -27,6 +30,21 @@ export async function findStrays(
     return finders.map((find) => find({ area, wanted, state, systems }));
   });
   return (await Promise.all(found)).flat();
+}
+
+/** The declared areas, and those whose namespace only the state could tell. */
+export function areasOf(target: Target, things: Rotatable[]): Area[] {
+  const learned = things.flatMap(({ kind, facts, unknown }) =>
+    kind === "token" && !unknown?.length ? (facts as TokenFacts) : [],
+  );
+  return [
+    ...new Map(
+      [...learned, ...target.areas()].map((each): [string, Area] => [
+        `${each.clusterProvider} ${each.namespace}`,
+        each,
+      ]),
+    ).values(),
+  ];
 }
 
 /** The areas where the state has its things, whatever the file's name is by now. */
@@ -54,7 +72,7 @@ export function refuseUnowned(areas: Area[], state: State, strays: Stray[]): voi
     areas.every(({ namespace }) => homes.includes(namespace)) &&
     !ours.some(({ name }) => name === LEDGER_NAME);
   if (owns || ours.length === 0) return;
-  throw new Error(
+  throw new Unowned(
     `${ours[0]?.name} still exists, and this state lacks it: ${someOf(ours.map(({ what }) => what))}. Run this where it was deployed. If that state is lost, --clear-strays deletes these, and their tokens die.`,
   );
 }

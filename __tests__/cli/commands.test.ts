@@ -40,7 +40,7 @@ describe("rotate", () => {
     const { run, read } = project();
     await run("synth");
     expect((await run("rotate shop-access ci")).stdout).toMatch(
-      /1 → 2 \(the old token still works[^]*ci --resume/,
+      /1 → 2 \(version 1 still works[^]*ci --resume/,
     );
     expect(read("cdktf.out/stacks/shop-access/cdk.tf.json")).toContain("ci-v2");
   });

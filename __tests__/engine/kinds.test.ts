@@ -40,22 +40,51 @@ describe("a token", () => {
   });
 
   test.each([
-    ["alice", { namespaces: ["shop"] }, "the role edit in default"],
-    ["alice", { clusterRole: "view" }, "the role edit in default"],
-    ["ops", { clusterWide: false, namespaces: ["default"] }, "the role edit cluster-wide"],
-    [
-      "logs",
-      { rules: [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }] },
-      "its former rules in default",
-    ],
+    ["alice", { namespaces: ["shop"] }, "also has the role edit in default"],
+    ["alice", { clusterRole: "view" }, "still has the role edit in default"],
+    ["ops", { clusterWide: false, namespaces: ["default"] }, "also has the role edit cluster-wide"],
+    ["logs", { rules: [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }] }, "can still"],
     [
       "logs",
       { rules: [{ apiGroups: [""], resources: ["*"], verbs: ["*"], resourceNames: ["a"] }] },
-      "its former rules in default",
+      "can still get pods in default",
     ],
   ])("of %s, demoted to %j and not deployed, is found", async (name, demotion, kept) => {
     const edited = recordedStack("lab-access", ({ users }) => Object.assign(users[name], demotion));
-    expect(await findingsOf(edited.thing(name))).toEqual([`still has ${kept}: DEPLOY`]);
+    expect((await findingsOf(edited.thing(name)))[0]).toMatch(new RegExp(`^${kept}.*: DEPLOY$`));
+  });
+
+  const alice = { kind: "ServiceAccount", name: "alice", namespace: "acme-access" };
+  const bind =
+    (subject, name = "view") =>
+    ({ rolebindings }) =>
+      rolebindings.push({
+        metadata: { name: "extra", namespace: "acme-access" },
+        roleRef: { kind: "ClusterRole", name },
+        subjects: [subject],
+      });
+  const group = (name) => ({ kind: "Group", name });
+  test.each([
+    [bind(alice), /also has the role view.*kubectl delete rolebinding -n acme-access extra$/],
+    [bind({ ...alice, namespace: undefined }), /also has the role view/],
+    [bind({ kind: "User", name: "system:serviceaccount:acme-access:alice" }), /also has/],
+    [bind(group("system:serviceaccounts:acme-access")), /also has/],
+    [bind(group("system:authenticated"), "edit"), /can get secrets in acme-access.*--revoke/],
+    [
+      ({ rolebindings }) => named(rolebindings, "acme-access:alice").subjects.push(group("dev")),
+      /shares the binding .* with group dev: DEPLOY/,
+    ],
+    [
+      ({ rolebindings }) => drop(rolebindings, "acme-access:alice"),
+      /lacks the role edit in default/,
+    ],
+    [({ clusterroles }) => drop(clusterroles, "edit"), /edit in default, which does not exist/],
+  ])("with other rights than the file's is found (%#)", async (drift, finding) => {
+    expect(await findingsOf(thing("alice"), drift)).toEqual([expect.stringMatching(finding)]);
+  });
+
+  test("is not blamed for what the cluster gives everyone", async () => {
+    expect(await findingsOf(thing("alice"), bind(group("system:authenticated")))).toEqual([]);
   });
 
   test("that should expire, and does not, is found", async () => {

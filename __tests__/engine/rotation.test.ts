@@ -1,6 +1,6 @@
 import { kindOf } from "../../engine/kinds";
 import { foreignChanges } from "../../engine/operations/own-changes";
-import { chosenKinds, decide, exposing, raiseOf } from "../../engine/operations/raises";
+import { chosenKinds, decide, raiseOf } from "../../engine/operations/raises";
 import { refuseDoubleStep } from "../../engine/operations/rotation";
 import { RotationPlan } from "../../engine/operations/rotation-plan";
 import { changesIn } from "../../engine/terraform/plan-text";
@@ -9,7 +9,7 @@ import { recordedPlan, recordedStack, recordedText } from "../support/recorded";
 const access = (edit, lost) => recordedStack("lab-access", edit, lost);
 
 const decided = ({ target, entries, state }, request) =>
-  decide(target, entries, { apply: true, ...request }, async () => state);
+  decide(target, entries, { apply: true, ...request }, async () => ({ state }));
 
 describe("what is applied", () => {
   test.each([
@@ -122,10 +122,8 @@ describe("what is refused", () => {
       typedPath: "own",
       subject: `system:serviceaccount:acme-access:${account}`,
     };
-    const watch = kindOf(thing(name)).revocable.watch([raiseOf(thing(name), request)], [], {
-      ...target,
-      kubeconfig,
-    });
+    const raises = [raiseOf(thing(name), request)];
+    const watch = kindOf(thing(name)).revocable.watch(raises, [], { ...target, kubeconfig }, {});
     const said = await watch.then(
       () => "",
       ({ message }) => message,
@@ -135,12 +133,13 @@ describe("what is refused", () => {
 });
 
 describe("who is locked out", () => {
-  test("whoever reaches tokens by the file, or by what is deployed", () => {
-    const { things, target } = access(({ users }) => {
+  test("whoever reaches tokens by the file, or by what is deployed", async () => {
+    const stack = access(({ users }) => {
       users.ops = { clusterRole: "view", namespaces: ["default"] };
       users.alice.namespaces = ["kube-system"];
     });
-    expect(exposing(things, target).map(({ name }) => name)).toEqual(["alice", "ops", "admin"]);
+    const { exposures } = await decided(stack, { all: true, revoke: true });
+    expect([...exposures.keys()]).toEqual(["alice", "ops", "admin"]);
   });
 
   test("a narrow role takes nobody along", async () => {
@@ -148,28 +147,34 @@ describe("who is locked out", () => {
     expect([raises.map(({ thing }) => thing.name), departed]).toEqual([["alice"], []]);
   });
 
-  /** The targets of each plan, and each apply, after a leak of the management account's token. */
-  async function steps(undeliverable, changes = []) {
+  /** Each plan, deletion and apply, after a leak of the management account's token. */
+  async function steps(undeliverable, changes = [], apply = async () => undefined) {
     const stack = access(({ users }) => delete users.logs);
     const rotation = await decided(stack, { names: ["renewer"], revoke: true });
     const log = [];
-    const plan = async ({ targets }) => (log.push(targets), log.length === 1 ? changes : []);
-    const run = { plan, apply: async () => log.push("apply") };
+    const run = {
+      plan: async () => (log.push("plan"), changes),
+      apply: () => (log.push("apply"), apply()),
+    };
+    const doomed = ["alice", "ops", "admin", "logs"].map((name) => ({
+      name,
+      what: name,
+      remove: async () => log.push(name),
+    }));
     const unwaiting = { ...rotation, revocable: { ...rotation.revocable, cacheSeconds: 0 } };
-    const planned = new RotationPlan(run, unwaiting, stack.things);
+    const planned = new RotationPlan(run, unwaiting, stack.things, doomed);
     await planned.make(undeliverable);
-    await planned.apply({});
-    return { log, obstacle: planned.obstacle?.message };
+    await planned.apply({}).catch(() => log.push("failed"));
+    return { log: log.join(" "), obstacle: planned.obstacle?.message };
   }
-  const accounts = (...users) =>
-    users.map((user) => expect.stringMatching(`^kubernetes_service_account_v1.*-${user}_`));
 
   test("their accounts die, with those of leavers, before any token is issued", async () => {
-    const { log } = await steps();
-    expect(log.slice(1)).toEqual([accounts("ops", "admin", "logs"), "apply", log[0], "apply"]);
-    expect(log[0].filter((address) => address.includes("-logs_")).join()).not.toMatch(
-      /vault|binding/,
-    );
+    expect((await steps()).log).toBe("plan ops admin logs apply");
+  });
+
+  test("the rest die even if Terraform fails", async () => {
+    const { log } = await steps(undefined, [], () => Promise.reject(new Error()));
+    expect(log).toMatch(/apply alice .*failed$/);
   });
 
   test.each([
@@ -180,8 +185,7 @@ describe("who is locked out", () => {
     async (undeliverable, changes, told) => {
       const { log, obstacle } = await steps(undeliverable, changes);
       expect(obstacle).toContain(told);
-      expect(log.at(-2).join()).toMatch(/service_account.*alice/);
-      expect(log.at(-2).join()).not.toMatch(/vault|binding/);
+      expect(log).toMatch(/^(plan )?alice ops admin logs$/);
     },
   );
 });

@@ -2,6 +2,9 @@ import { recordFindings } from "../../engine/inspect";
 import { addressesIn, staleNames } from "../../engine/views";
 import { recordedStack } from "../support/recorded";
 
+/** These came after the released version, and hold no credential. */
+const GUARD = /^vault_generic_endpoint\.|^terraform_data\..*(Floor|Account|in_use|InUse)/;
+
 const deployed = ({ things }) =>
   things.map(({ name, kind, deployed }) => `${name} ${kind} ${deployed}`);
 const problems = (thing) =>
@@ -24,14 +27,18 @@ test.each([
   expect(views.things.flatMap(problems)).toEqual([]);
   expect(views.departed.filter(({ name }) => name)).toEqual([]);
   const declared = views.things.flatMap(({ resources }) => addressesIn(resources));
-  expect(declared.filter((address) => !views.state.has(address))).toEqual([]);
+  expect(declared.filter((address) => !views.state.has(address) && !GUARD.test(address))).toEqual(
+    [],
+  );
 });
 
 test("each holder's recorded resources are its own, and all of them", () => {
   for (const { resources, recorded } of recordedStack("lab-access").things) {
     expect(recorded).toHaveLength(1);
     expect(recorded[0].resources.issuer.toSorted()).toEqual(resources.issuer.toSorted());
-    expect(recorded[0].resources.delivery).toEqual(resources.delivery);
+    expect(recorded[0].resources.delivery).toEqual(
+      resources.delivery.filter((each) => !GUARD.test(each)),
+    );
   }
 });
 

@@ -36,7 +36,7 @@ test.concurrent("rotate --apply rotates one user, and leaves other edits pending
   ]);
 
   const { all } = await workspace.keyturn(args, { input: "y\n" });
-  expect(all).toMatch(/Old tokens seen refused: 1.*Commit keyturn.yaml/);
+  expect(all).toMatch(/Old tokens seen refused: 1 \(alice's version 1\).*Commit keyturn.yaml/);
   expect(all).not.toContain("eyJ");
   expect(await live.cluster.signIn(alice)).toBe(401);
   await project.workingToken("alice");
@@ -79,7 +79,7 @@ test.concurrent("edits to the rotated user, or to the project's name, stay pendi
   const edits = [
     [project.config({ users, requesterId: "other" }), "", /alice moves from/],
     [project.config({ users: { alice: editor({ rotation: "overlap" }) } }), "", /ends the current/],
-    [{ ...project.config({ users }), name: "held2" }, " --revoke", /kubernetes_namespace/],
+    [{ ...project.config({ users }), name: "held2" }, "", /would replace every token/],
   ];
   for (const [config, flag, error] of edits) {
     project.workspace.write(config);
@@ -88,6 +88,14 @@ test.concurrent("edits to the rotated user, or to the project's name, stay pendi
     ).toMatchObject({ fileWritten: false, error: expect.stringMatching(error) });
   }
   expect(await project.workingToken("alice")).toBe(token);
+
+  expect(await json(project.workspace, "status")).toMatchObject({ exitCode: 1 });
+  await expect((await project.workspace.synth("lab-access")).apply()).rejects.toThrow(
+    "Every token",
+  );
+  expect(await project.workingToken("alice")).toBe(token);
+  await json(project.workspace, "rotate lab-access alice --revoke --apply --yes");
+  expect(await live.cluster.signIn(token)).toBe(401);
 });
 
 test.concurrent("a rotation mends what it remakes, and keeps the state before it", async () => {
@@ -300,6 +308,9 @@ test.concurrent(
     const token = await project.workingToken("alice");
     await live.cluster.request("DELETE", `${project.home}/serviceaccounts/alice`);
     await expectRefused(live.cluster, token);
+    expect((await json(workspace, "remove lab --yes --cluster-gone")).error).toContain(
+      "still answers",
+    );
 
     writeFileSync(path, kubeconfig.replace(live.cluster.server, "https://127.0.0.1:9"));
     expect(await json(workspace, "remove lab --yes")).toMatchObject({
@@ -327,6 +338,7 @@ test.concurrent(
     await project.deploy(access);
     clone.workspace.write(clone.config(access));
     expect((await json(clone.workspace, "deploy --yes")).exitCode).toBe(1);
+    await expect(clone.terraform.apply()).rejects.toThrow("already exists");
 
     expect(await json(clone.workspace, "remove lab --yes")).toMatchObject({
       exitCode: 1,
@@ -334,7 +346,11 @@ test.concurrent(
       error: expect.stringContaining("alice still exists"),
     });
     expect(clone.workspace.read()).toContain("alice");
-    await project.workingToken("alice");
+    const token = await project.workingToken("alice");
+
+    expect((await json(clone.workspace, "deploy --yes --clear-strays")).exitCode).toBe(0);
+    expect([await faults(clone.workspace), await clone.terraform.changes()]).toEqual([{}, []]);
+    await expectRefused(live.cluster, token);
   },
 );
 

@@ -58,6 +58,39 @@ function recordedDeployments() {
   });
 }
 
+/** The same for the roles and bindings, with the three roles that every cluster has. */
+export function recordedRbac() {
+  const state = new State(recordedText("lab-access.state.json"));
+  const objects = (type) =>
+    state.instances(`kubernetes_${type}_v1`).map(({ attributes }) => ({
+      metadata: {
+        ...attributes.metadata[0],
+        namespace: attributes.metadata[0].namespace || undefined,
+      },
+      roleRef: attributes.role_ref?.[0],
+      subjects: attributes.subject,
+      rules: attributes.rule?.map(({ api_groups, resources, verbs }) => ({
+        apiGroups: api_groups,
+        resources,
+        verbs,
+      })),
+    }));
+  const role = (name, resources, verbs) => ({
+    metadata: { name },
+    rules: [{ apiGroups: ["*"], resources, verbs }],
+  });
+  return {
+    roles: objects("role"),
+    rolebindings: objects("role_binding"),
+    clusterrolebindings: objects("cluster_role_binding"),
+    clusterroles: [
+      role("view", ["pods"], ["get"]),
+      role("edit", ["pods", "secrets"], ["get", "create"]),
+      role("cluster-admin", ["*"], ["*"]),
+    ],
+  };
+}
+
 /** The findings for a thing against the recorded cluster and Vault, after `drift` has changed those. */
 export async function findingsOf(thing, drift = () => undefined) {
   const [cluster, vault] = ["cluster.json", "vault.json"].map(recordedJson);
@@ -65,6 +98,7 @@ export async function findingsOf(thing, drift = () => undefined) {
   const tokens = new State(recordedText("lab-access.state.json")).instances("kubernetes_secret_v1");
   cluster.secrets.push(...tokens.map(({ attributes }) => ({ metadata: attributes.metadata[0] })));
   cluster.deployments = recordedDeployments();
+  Object.assign(cluster, recordedRbac());
   drift({ ...cluster, vault });
   const objects = async (_, path) => {
     const [, namespace, plural] = /(?:namespaces\/(.+))?\/(\w+)$/.exec(path);
@@ -75,7 +109,9 @@ export async function findingsOf(thing, drift = () => undefined) {
   };
   const object = async (_, path) =>
     (await objects(_, path.replace(/\/[^/]+$/, ""))).get(path.split("/").at(-1));
-  const systems = { objects, object, vault: () => ({ read: async (path) => vault[path] }) };
+  const list = async (_, path) => cluster[path.split("/").at(-1)];
+  const read = async (path) => vault[path];
+  const systems = { objects, object, list, share: (_, make) => make(), vault: () => ({ read }) };
   const real = await kindOf(thing).observe(thing, systems, false);
   return kindOf(thing)
     .compare(thing, real, { deploy: "DEPLOY", rotate: "ROTATE" })

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { redact } from "../redact";
-import { JsonApi } from "./json-api";
+import { JsonApi, Unreachable } from "./json-api";
 import type { Headers, RequestOptions } from "./json-api";
 import { ovhSettings } from "./ovh-settings";
 import type { OvhSettings } from "./ovh-settings";
@@ -71,6 +71,8 @@ export class Ovh {
     if (status === 200) return body;
     const { error = "no reason given", message = error } = body as Record<string, string>;
     const failure = `OVH answered ${status} for ${api.url}${path} (${message}); check the credentials and their rights`;
-    throw new Error(redact(failure, this.env, Object.values(this.settings.keys)));
+    throw new (status === 404 ? Unreachable : Error)(
+      redact(failure, this.env, Object.values(this.settings.keys)),
+    );
   }
 }

@@ -1,4 +1,5 @@
 import type { App } from "cdktf";
+import pMap from "p-map";
 import type { Area, TokenFacts } from "../../lib/access/facts";
 import { TopLevelBlock } from "../../lib/core/top-level-block";
 import type { Acceptable } from "../../lib/guards/acceptable";
@@ -12,6 +13,7 @@ import type { Context } from "../context";
 import { foreignObjectsIn, refuseInUse } from "../dependents";
 import { confirmIdentity, pinsIn } from "../identity";
 import { lagFinding } from "../inspect";
+import { kindOf } from "../kinds";
 import type { Thing } from "../kinds/kind";
 import type { Hold, Report } from "../operation";
 import { findStrays, refuseUnowned, removeStrays } from "../strays";
@@ -23,6 +25,7 @@ import type { PlannedChange } from "../terraform/plan-text";
 import { StackRun } from "../terraform/stack-run";
 import type { State } from "../terraform/state";
 import { joinViews, lagOf, recordedIn } from "../views";
+import type { Found } from "../views";
 import { deletionOf } from "./rotation-plan";
 
 export interface DeployRequest {
@@ -126,7 +129,7 @@ export async function planDeploy(
   const target = fileTarget(context, project, ref);
   const [state, systems, areas] = [await target.readState(), target.connect(), target.areas()];
   await confirmIdentity(target, state, systems, accept);
-  const { things } = joinViews(target.wanted(), state);
+  const { things, departed } = joinViews(target.wanted(), state);
   refuseStale(things, target);
   const suspects = await findStrays(areas, things, state, systems);
   refuseTaken(suspects);
@@ -155,6 +158,10 @@ export async function planDeploy(
     await removeStrays(strays);
     // Even with no change of a resource, an output or a refreshed record may be new.
     await run.apply();
+    // Terraform takes an entry whose last version was deleted for gone, and leaves the older ones.
+    const purge = (each: Found) =>
+      each.location ? kindOf(each).purge?.(each.location, systems) : undefined;
+    await pMap(departed, purge, { concurrency: 16 });
     const { outputs } = await target.readState();
     report.outputs = Object.fromEntries(
       Object.entries(outputs).map(([name, { value }]) => [name, value]),

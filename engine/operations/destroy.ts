@@ -16,7 +16,7 @@ import { holdLocks } from "../locks";
 import { once } from "../once";
 import { holding } from "../operation";
 import type { Report } from "../operation";
-import { deployedAreas, findStrays, refuseUnowned, removeStrays } from "../strays";
+import { deployedAreas, findStrays, refuseUnowned, removeStrays, Unowned } from "../strays";
 import type { Stray } from "../strays";
 import { fileTarget } from "../target";
 import { requireState, withBackend } from "../terraform/backend";
@@ -93,19 +93,15 @@ export async function prepareDemolition(
     ]);
     return { kept, strays: strays.filter(({ ours }) => ours) };
   };
-  const noteLoss = async (error: unknown): Promise<void> => {
-    const fault =
-      ref.kind !== "certificates" &&
-      (await confirmCluster(state, target.connect()).catch((each: unknown) => each));
+  const seen = await look().catch(async (error: unknown) => {
+    // What was never deployed may have no cluster, or no way to it.
+    if (undeployed && state.isEmpty && !(error instanceof Unowned)) return undefined;
+    const fault = await confirmCluster(state, target.connect()).catch((each: Error) => each);
     report.clusterLost = fault instanceof Unreachable || fault instanceof Elsewhere || undefined;
-    if (!(fault instanceof Unreachable)) throw error;
-  };
-  // With the cluster out of reach, Vault is still purged, and the destroy then fails.
-  const isMoot = (error: unknown): boolean =>
-    !!undeployed && state.isEmpty && error instanceof Unreachable;
-  const seen = await look().catch((error: unknown) =>
-    isMoot(error) ? undefined : noteLoss(error),
-  );
+    // With the cluster out of reach, Vault is still purged, and the destroy then fails.
+    if (!fault || fault instanceof Elsewhere) throw error;
+    return undefined;
+  });
 
   const purgeable = recorded.filter((each) => each.location && kindOf(each).purge);
   const isLost = (name: string): boolean => !!clusterGone && IN_CLUSTER.test(name);
@@ -165,7 +161,8 @@ export async function prepareDemolition(
         );
         if (left.length > 0)
           throw new Error(`Still there: ${someOf(left.map(({ what }) => what))}.`);
-        if (asInFile && ref.kind !== "access") await refuseSurvivors(asInFile, state);
+        if (asInFile && ref.kind !== "access")
+          await refuseSurvivors(asInFile, state, undeployed && state.isEmpty);
       }
       report.destroyed = true;
     });

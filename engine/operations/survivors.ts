@@ -14,12 +14,17 @@ import { State } from "../terraform/state";
 import { joinViews, recordedIn } from "../views";
 
 /** Terraform destroys only what its state has, and a state from a failed deploy in a fresh clone has little. */
-export async function refuseSurvivors(inFile: Target, state: State): Promise<void> {
+export async function refuseSurvivors(
+  inFile: Target,
+  state: State,
+  undeployed?: boolean,
+): Promise<void> {
   const { things } = joinViews(inFile.wanted(), state);
   for (const { thing, sightings, unreachable } of (
     await inspect(inFile, new State(), "prove", things)
   ).inspected) {
-    if (unreachable) throw new Error(`${thing.name} was not seen gone: ${unreachable}`);
+    if (unreachable && !undeployed)
+      throw new Error(`${thing.name} was not seen gone: ${unreachable}`);
     if (sightings.some(({ exists }) => exists)) {
       throw new Error(
         `${thing.name} still exists, and this state lacks it. Run this where it was deployed.`,

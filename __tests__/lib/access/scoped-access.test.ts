@@ -31,7 +31,7 @@ test("snapshot: a management account, overlap, inline rules and a created namesp
 
 test("the anchor replaces account and Secret, and both carry the version themselves", () => {
   const json = synth({ users: { alice: { ...editor, version: 3 } } });
-  const [anchor] = blocks(json, "terraform_data");
+  const anchor = blocks(json, "terraform_data").find(({ input }) => input === "3");
   const [account] = accounts(json);
   const [secret] = blocks(json, "kubernetes_secret_v1");
   expect(account).toMatchObject({
@@ -93,7 +93,7 @@ test("every resource takes the given provider, and props may be tokens", () => {
       expect(provider).toBe(`${type.split("_")[0]}.mine`);
     }
   }
-  expect(Object.values(terraform_data)).toEqual([{ input: "${tostring(var.v)}" }]);
+  expect(Object.values(terraform_data).map(({ input }) => input)).toContain("${tostring(var.v)}");
   expect(accounts(json)[0].metadata.namespace).toBe("${var.v}-access");
 });
 
@@ -142,7 +142,7 @@ test("look-alike names are refused, or share no address, object name or Vault pa
         u.rotation === "overlap" && u.version > 1 ? [1, 1] : 1,
       );
       expect(new Set(accounts(json).map(({ metadata }) => metadata.name)).size).toBe(count.length);
-      expect(new Set(addresses(json)).size).toBe(1 + 3 * count.length + 2 * entries.length);
+      expect(new Set(addresses(json)).size).toBe(6 + 3 * count.length + 3 * entries.length);
       const paths = blocks(json, "vault_generic_secret").map(({ path }) => path);
       expect(new Set(paths).size).toBe(entries.length);
     }),

@@ -1,4 +1,4 @@
-import { mayReachTokens, privilegedNamespaces } from "../../../lib/access/token-reach";
+import { mayReachTokens } from "../../../lib/access/token-reach";
 
 const rule = (apiGroup, resource, verb) => [
   { apiGroups: [apiGroup], resources: [resource], verbs: [verb] },
@@ -8,7 +8,6 @@ test.each([
   [{ clusterRole: "cluster-admin", namespaces: ["shop"] }, false],
   [{ clusterRole: "edit", namespaces: ["kube-system"] }, true],
   [{ clusterRole: "edit", namespaces: ["pepr-system"] }, true],
-  [{ clusterRole: "edit", namespaces: ["ingress"] }, true],
   [{ rules: rule("", "pods/exec", "create"), clusterWide: true }, true],
   [{ rules: rule("", "nodes/proxy", "get"), clusterWide: true }, true],
   [{ clusterRole: "view", clusterWide: true }, false],
@@ -21,5 +20,5 @@ test.each([
   [{ rules: rule("", "*/token", "*"), clusterWide: true }, true],
   [{ rules: rule("batch", "cronjobs", "patch"), clusterWide: true }, true],
 ])("%j reaches other tokens: %p", (user, expected) => {
-  expect(mayReachTokens(user, privilegedNamespaces("ingress"))).toBe(expected);
+  expect(mayReachTokens(user)).toBe(expected);
 });

@@ -30,6 +30,7 @@ test("a token is left out, and named as unknown where the commands need it", () 
     unknown: ["vaultPath"],
     facts: {
       ...{ namespace: "acme-access", account: "alice", clusterProvider: "kubernetes.other" },
+      binding: "acme-access:alice",
       grants: [props.users.alice],
     },
   });

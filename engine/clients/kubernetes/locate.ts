@@ -3,6 +3,7 @@ import type { ExecConfig } from "../../../stacks/auth-plugin";
 import type { EksSettings } from "../../../stacks/config/cluster-schema";
 import { Aws } from "../aws";
 import type { ClusterAccess } from "../cluster-access";
+import { Unreachable } from "../json-api";
 import { Ovh } from "../ovh";
 import { contextOf, selectContext } from "./context";
 import type { Context, Kubeconfigs } from "./context";
@@ -30,7 +31,9 @@ function throughPlugin(
 async function findEks(eks: EksSettings, aws: Aws): Promise<ProviderSettings> {
   const cluster = await aws.describeCluster(eks);
   if (!cluster?.endpoint) {
-    throw new Error(`EKS has no running cluster ${eks.name} in ${eks.region}; check the name`);
+    throw new Unreachable(
+      `EKS has no running cluster ${eks.name} in ${eks.region}; check the name`,
+    );
   }
   return throughPlugin(cluster.endpoint, cluster.certificateAuthority?.data, eksExec(eks));
 }

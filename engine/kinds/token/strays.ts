@@ -166,8 +166,9 @@ export async function vaultStrays(search: Search): Promise<Stray[]> {
   ]);
 
   const look = async (path: string): Promise<Stray[]> => {
-    const entry =
-      recorded.has(path) || byPath.get(path)?.adopted ? undefined : await vault.read(path);
+    if (recorded.has(path) || byPath.get(path)?.adopted) return [];
+    // One that is listed and cannot be read is deleted, and has older versions.
+    const entry = (await vault.read(path)) ?? (listed ? {} : undefined);
     if (!entry) return [];
     const name = path.slice(folder.length + 1);
     const { sub, uid = "" } = claimsOf(entry.token);
