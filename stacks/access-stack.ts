@@ -7,6 +7,7 @@ import { vaultProviderOf } from "./config/cluster-schema";
 import type { Project } from "./config/project";
 import { Connection } from "./connection";
 import { KeyturnStack } from "./keyturn-stack";
+import { guardOwnAccount } from "./own-account";
 import { addVaultProvider } from "./providers";
 
 /** `<cluster>-access`: scoped accounts, delivered to Vault. */
@@ -33,6 +34,8 @@ export class AccessStack extends KeyturnStack {
       server: settings.server ?? connection.endpoint.server,
       caData: settings.caData ?? connection.endpoint.caData,
     });
+    const { kubeconfig } = ref.cluster;
+    if (kubeconfig) guardOwnAccount(this, this.access.namespace, settings, kubeconfig);
     placeInFile(this.access, sectionOf(ref));
     this.output("vault_paths", this.access.vaultPaths);
   }

@@ -175,7 +175,7 @@ test.concurrent("the end of an overlap reads the binding that it must change", a
   expect(await project.terraform.changes()).toEqual([]);
 });
 
-test.concurrent("rotate refuses to revoke the token that it signs in with", async () => {
+test.concurrent("no command revokes the token that it signs in with", async () => {
   const project = accessProject(live, "own");
   const { workspace } = project;
   const access = { admin: { username: "renewer" }, users: { alice: editor() } };
@@ -192,6 +192,9 @@ test.concurrent("rotate refuses to revoke the token that it signs in with", asyn
     error: expect.stringContaining("own signs in as renewer"),
   });
   expect((await json(workspace, "rotate lab-access alice --apply --yes")).exitCode).toBe(0);
+  await workspace.keyturn(["rotate", "lab-access", "admin"]);
+  await expect(project.terraform.apply()).rejects.toThrow("own signs in as renewer");
+  expect((await json(workspace, "remove lab --yes")).error).toContain("own signs in as renewer");
 });
 
 test.concurrent("rotate and verify take the kubeconfig's way to the cluster", async () => {

@@ -12,6 +12,7 @@ import type { Context } from "../context";
 import { refuseInUse, refuseLoadBalancers } from "../dependents";
 import { confirmCluster, confirmProject, confirmVault, Elsewhere } from "../identity";
 import { kindOf } from "../kinds";
+import { refuseLockOut } from "../kinds/token/watch";
 import { holdLocks } from "../locks";
 import { once } from "../once";
 import { holding } from "../operation";
@@ -72,6 +73,7 @@ export async function prepareDemolition(
   const asInFile = inFile && fileTarget(context, inFile.project, inFile.ref);
   const [state, systems] = [await target.readState(), target.connect()];
   confirmProject(state, target);
+  refuseLockOut(target, state.objects("kubernetes_service_account_v1"));
   await confirmVault(state, systems);
   const recorded = recordedIn(state);
   await refuseInUse(recorded, systems);

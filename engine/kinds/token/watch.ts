@@ -35,6 +35,20 @@ function doomedAccounts(
   return [...replaced, ...departed.flatMap((each) => of(each.name, each))];
 }
 
+/** Terraform would lose its own access halfway, with the account deleted and its work undone. */
+export function refuseLockOut(
+  { kubeconfig }: Target,
+  doomed: { namespace?: string; name: string }[],
+): void {
+  const own = doomed.find(
+    ({ namespace = "", name }) => subjectOf(namespace, name) === kubeconfig?.subject,
+  );
+  if (!own) return;
+  throw new InputError(
+    `${kubeconfig?.typedPath} signs in as ${own.name}, whose token this would revoke. Give it other credentials first.`,
+  );
+}
+
 /** Notes which tokens a rotation must kill, and afterwards watches them die and the new ones work. */
 export async function watchTokens(
   raises: TokenRaise[],
@@ -43,18 +57,8 @@ export async function watchTokens(
   systems: Systems,
   signal?: AbortSignal,
 ): Promise<Watch> {
-  const { kubeconfig } = target;
   const accounts = doomedAccounts(raises, departed);
-  // Terraform would lose its own access halfway, with the account deleted and no token delivered.
-  const own = accounts.find(
-    ({ namespace, name }) => subjectOf(namespace, name) === kubeconfig?.subject,
-  );
-  if (own) {
-    throw new InputError(
-      `${kubeconfig?.typedPath} signs in as ${own.name}, whose token this would revoke. Give it other credentials first.`,
-    );
-  }
-
+  refuseLockOut(target, accounts);
   const read = async ({ thing }: TokenRaise): Promise<VaultEntry | undefined> =>
     systems.vault().read(thing.facts.vaultPath);
   const until = (
