@@ -276,11 +276,15 @@ test("a webhook can be deployed without waiting", async () => {
   expect(await registrations(live.cluster)).toHaveLength(2);
 });
 
-test("keyturn remove takes them away, though one is dead", async () => {
+test("keyturn remove takes them away, though one is dead, and keeps what the file says", async () => {
+  webhooks.stamp.createNamespace = webhooks.eager.createNamespace = false;
+  live.workspace.write(config());
   expect(await json(live.workspace, `remove ${STACK} --yes`)).toMatchObject({
     exitCode: 0,
     destroyed: [STACK],
+    kept: ["namespace moved, as the file says"],
   });
+  expect((await live.cluster.get("/api/v1/namespaces/moved")).status.phase).toBe("Active");
   expect([await registrations(live.cluster), await create()]).toEqual([[], "plain"]);
   expect((await live.cluster.get("/api/v1/namespaces/strict")).status.phase).toBe("Active");
   expect(live.workspace.read()).not.toContain("webhooks");

@@ -276,7 +276,8 @@ test.concurrent("a certificate in use stays, with its records", async () => {
   const env = { AWS_ENDPOINT_URL_ACM: await acmWithUsers(used) };
   const roleArn = "arn:aws:iam::432109876543:role/certificates";
   const zone = await hostedZone(live.moto, "used.test", { roleArn });
-  const synthAll = project({ "used.test": { id: zone.id } }, new Workspace(live.sandbox, env));
+  const workspace = new Workspace(live.sandbox, env);
+  const synthAll = project({ "used.test": { id: zone.id } }, workspace);
   const synth = (site) => synthAll(site ? { "my.site": site } : {});
   const site = {
     domain: "used.test",
@@ -288,6 +289,12 @@ test.concurrent("a certificate in use stays, with its records", async () => {
   await (await synth(site)).apply();
   const [{ CertificateArn }] = await issued("used.test", "eu-west-1", roleArn);
   used.add(CertificateArn);
+  for (const command of ["rotate certificates my.site --apply", "remove certificates"]) {
+    expect(await json(workspace, `${command} --yes`)).toMatchObject({
+      exitCode: 1,
+      error: expect.stringContaining("is in use by the-balancer"),
+    });
+  }
 
   for (const edited of [{ ...site, regions }, { ...site, altNames: [] }, undefined]) {
     await expect((await synth(edited)).apply()).rejects.toThrow(/in\s+use\s+by\s+the-balancer/);

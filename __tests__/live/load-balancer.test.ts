@@ -200,6 +200,14 @@ test("destroy removes the pods before their role, and keeps users' objects", asy
     metadata: { name: "mine" },
     spec: { serviceRef: { name: "web", port: 80 } },
   });
+  await live.cluster.request("POST", "/apis/networking.k8s.io/v1/namespaces/default/ingresses", {
+    metadata: { name: "shop", finalizers: ["group.ingress.k8s.aws/public"] },
+    spec: { defaultBackend: { service: { name: "web", port: { number: 80 } } } },
+  });
+  expect(await json(live.project.workspace, "remove prod-load-balancer --yes")).toMatchObject({
+    exitCode: 1,
+    error: expect.stringContaining("still serves Ingress default/shop"),
+  });
   const log = await (await synth({})).destroy();
   const released = log.search(/controller_Release\w+: Destruction complete/);
   expect(released).toBeGreaterThan(0);

@@ -2,6 +2,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { waitFor } from "../../engine/clients/wait";
 import { peprRuntime } from "../../sandbox/pods/pepr-runtime";
+import { Vault } from "../../sandbox/servers/vault";
 import { CHECKOUT } from "../../sandbox/workspace";
 import { certificatesOf } from "../support/aws";
 import { faults, json } from "../support/commands";
@@ -33,7 +34,15 @@ config.clusters.shop = {
   ovh: { serviceName: "project", region: "GRA11", nodePools: { main: { flavor: "b3-8" } } },
 };
 
-const recordOf = ({ dir }) => readFileSync(join(dir, "keyturn.stacks.json"), "utf8");
+const GUARD = /^terraform_data\.|^kubernetes_config_map_v1\.access_Ledger/;
+
+/** The record, without the keys that a synth adds to a released one. */
+const recordOf = ({ dir }) =>
+  JSON.stringify(
+    JSON.parse(readFileSync(join(dir, "keyturn.stacks.json"), "utf8"), (key, value) =>
+      ["guarded", "namespaces"].includes(key) ? undefined : value,
+    ),
+  );
 
 /** Synthesizes, and returns the arguments of OVH's resources, most of which the stand-ins drop. */
 async function synth(workspace) {
@@ -93,11 +102,12 @@ suite(`what the released version deployed${canRun ? "" : ` (${lack})`}`, () => {
   const live = useSandbox(deployReleased);
   const states = () => join(live.workspace.dir, ".keyturn", "state");
 
-  /** The planned changes, but for those that an upgrade may bring to a Pepr module. */
+  /** The planned changes, but for new guards, and those that an upgrade may bring to a Pepr module. */
   async function forbiddenChanges(stacks) {
     const plans = await Promise.all(stacks.map((stack) => live.workspace.stack(stack).changes()));
     const isAllowed = ({ address, action }) =>
-      PEPR_ADDRESS.test(address) && ["create", "update", "read"].includes(action);
+      (GUARD.test(address) && action === "create") ||
+      (PEPR_ADDRESS.test(address) && ["create", "update", "read"].includes(action));
     return plans.flat().filter((change) => !isAllowed(change));
   }
 
@@ -154,7 +164,13 @@ suite(`what the released version deployed${canRun ? "" : ` (${lack})`}`, () => {
     expect(recordOf(live.workspace)).toBe(live.released.record);
   });
 
-  test("keeps its record, and plans nothing but a Pepr module's updates and additions", async () => {
+  test("is not taken for another Vault's, though it has no pin yet", async () => {
+    const { env } = await Vault.start(live.sandbox.processes);
+    const { error } = await json(live.workspace, "rotate lab-access alice --apply --yes", { env });
+    expect(error).toContain("This vault has nothing of what the stack deployed");
+  });
+
+  test("keeps its record, and plans nothing but guards, and a Pepr module's updates and additions", async () => {
     expect(await synth(live.workspace)).toEqual(live.released.ovh);
     expect(recordOf(live.workspace)).toBe(live.released.record);
     expect(await forbiddenChanges(ALL_STACKS)).toEqual([]);
@@ -186,8 +202,8 @@ suite(`what the released version deployed${canRun ? "" : ` (${lack})`}`, () => {
     await synth(workspace);
     expect(await forbiddenChanges(ALL_STACKS)).toEqual([]);
     await Promise.all(ALL_STACKS.map((stack) => workspace.stack(stack).apply(["tfplan"])));
-    // The other stacks' plans were empty already.
-    expect(await workspace.stack("lab-webhooks").changes()).toEqual([]);
+    for (const stack of ["lab-access", "lab-webhooks"])
+      expect(await workspace.stack(stack).changes()).toEqual([]);
     expect(await delivered(live)).toEqual(before);
     await expectAllWell();
     expect([recordOf(workspace), live.pods.errors]).toEqual([live.released.record, []]);

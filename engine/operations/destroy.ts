@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { InputError, messageOf } from "../../stacks/config/errors";
+import { messageOf } from "../../stacks/config/errors";
 import { addEmptyStack } from "../../stacks/partial-stacks";
 import type { StackRecord } from "../../stacks/record/file";
 import { revive } from "../../stacks/record/fragment";
