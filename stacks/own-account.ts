@@ -25,15 +25,22 @@ export function guardOwnAccount(
     .filter(({ accountName }) => accountName === name)
     .map(({ version }) => String(version));
   // An account with no version is not keyturn's, or is about to be adopted.
-  const deployed = expr`try(self.metadata[0].annotations[${VERSION_ANNOTATION}], "")`;
+  const deployed = expr`try(self.object.metadata.annotations[${VERSION_ANNOTATION}], "")`;
   const postcondition = {
     condition: expr`contains(${["", ...kept]}, ${deployed})`.toString(),
     errorMessage: literal(
       `${typedPath} signs in as ${name}, whose token this would revoke. Give it other credentials first.`,
     ),
   };
-  new TerraformDataSource(stack, "own_account", {
-    terraformResourceType: "kubernetes_service_account_v1",
+  // The provider's data source for accounts fails on one that has a generateName.
+  const account = new TerraformDataSource(stack, "own_account", {
+    terraformResourceType: "kubernetes_resource",
     lifecycle: { postcondition: [postcondition] },
-  }).addOverride("metadata", literals({ name, namespace }));
+  });
+  const args = {
+    api_version: "v1",
+    kind: "ServiceAccount",
+    metadata: literals({ name, namespace }),
+  };
+  for (const [key, value] of Object.entries(args)) account.addOverride(key, value);
 }

@@ -2,7 +2,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { keyturn } from "../support/cli";
-import { tempFolder } from "../support/synth";
+import { CA_DATA, tempFolder } from "../support/synth";
 
 const example = readFileSync("keyturn.yaml", "utf8");
 
@@ -160,6 +160,18 @@ test("an entry that names another cluster stops synth, until its stacks are forg
   expect((await run("synth")).stderr).toMatch(/prod-webhooks was made for the EKS.*ap-south-1/);
   await run("remove prod --forget");
   expect((await run("synth")).exitCode).toBe(0);
+});
+
+test.each([
+  ["{ name: a, region: eu-west-1, accountId: 222222222222 }", "eks", "AWS account 111111111111"],
+  [`{ endpoint: gke.example.com, caData: ${CA_DATA} }`, "gke", "cloud EKS"],
+])("so does another account or cloud (%#)", async (edited, cloud, fault) => {
+  const { run, write } = project();
+  const file = (key, value) => `name: a\nclusters: { a: { ${key}: ${value}, webhooks: {} } }`;
+  write(file("eks", "{ name: a, region: eu-west-1, accountId: 111111111111 }"));
+  await run("synth");
+  write(file(cloud, edited));
+  expect((await run("synth")).stderr).toContain(`was made for the ${fault}`);
 });
 
 test("init overwrites nothing, and its file synthesizes", async () => {

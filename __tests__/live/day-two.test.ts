@@ -192,6 +192,7 @@ test.concurrent("no command revokes the token that it signs in with", async () =
     error: expect.stringContaining("own signs in as renewer"),
   });
   expect((await json(workspace, "rotate lab-access alice --apply --yes")).exitCode).toBe(0);
+  expect(await (await workspace.synth("lab-access")).changes()).toEqual([]);
   await workspace.keyturn(["rotate", "lab-access", "admin"]);
   await expect(project.terraform.apply()).rejects.toThrow("own signs in as renewer");
   expect((await json(workspace, "remove lab --yes")).error).toContain("own signs in as renewer");

@@ -60,6 +60,8 @@ export interface Rotation {
   readonly strays: Stray[];
   /** By name, how a thief could get from each to the others. */
   readonly exposures: Map<string, Exposure>;
+  /** The same, for the names that were asked for. */
+  readonly leaks: Map<string, Exposure>;
   readonly revocable: Kind["revocable"];
 }
 
@@ -188,6 +190,7 @@ export async function decide(
     revocable,
     strays,
     exposures,
+    leaks,
     departed: takesAll && revocable ? departed : [],
   };
 }

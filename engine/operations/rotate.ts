@@ -87,7 +87,7 @@ function rotationTask(
   };
 
   const prepare = async (): Promise<() => Promise<void>> => {
-    const { raises, exposures, state } = (rotation = await decide(
+    const { raises, leaks, state } = (rotation = await decide(
       target,
       entriesOf(project.settings, ref),
       request,
@@ -97,7 +97,7 @@ function rotationTask(
     report.rotated = raises.map(({ thing: { name, kind }, from, to, leaves }) => {
       return { name, kind, from, to, oldStillWorks: leaves !== undefined };
     });
-    const leaked = [...exposures].filter(([name]) => request.all || request.names?.includes(name));
+    const leaked = [...leaks];
     if (leaked.length > 0) {
       report.reach = leaked.map(([name, { way }]) => `${name} ${way}`);
       report.exposed = unique(leaked.flatMap(([, { through }]) => through));

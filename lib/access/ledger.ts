@@ -15,7 +15,7 @@ const REMOVED = "removed ";
 
 /** The lowest version at which a name with this line may be deployed. */
 export function floorOf(line: string): number {
-  return line.startsWith(REMOVED) ? Number(line.slice(REMOVED.length)) + 1 : Number(line);
+  return (Number(line.replace(REMOVED, "")) || 0) + (line.startsWith(REMOVED) ? 1 : 0);
 }
 
 export interface LedgerProps extends Pick<TerraformMetaArguments, "provider" | "dependsOn"> {

@@ -3,8 +3,8 @@ import type { Place } from "../config/project";
 import type { StackRecord } from "./file";
 
 interface Reached {
-  readonly eks?: { name: string; region: string };
-  readonly ovh?: { kubeId?: string };
+  readonly eks?: { name: string; region: string; accountId?: string; roleArn?: string };
+  readonly ovh?: { kubeId?: string; serviceName: string };
   readonly gke?: { endpoint: string };
   readonly kubeconfig?: { context: string };
 }
@@ -14,6 +14,9 @@ function targetsOf(record: StackRecord): Record<string, string | undefined> {
   const { eks, ovh, gke, kubeconfig } = (record.connection ?? {}) as Reached;
   const vault = (record.vault ?? {}) as { address?: string; namespace?: string };
   return {
+    cloud: (eks && "EKS") ?? (ovh && "OVH") ?? (gke && "GKE"),
+    "AWS account": eks?.accountId ?? eks?.roleArn?.split(":")[4],
+    "OVH project": ovh?.serviceName,
     "EKS cluster": eks && `${eks.name} in ${eks.region}`,
     "OVH cluster": ovh?.kubeId,
     "GKE cluster": gke?.endpoint,

@@ -41,6 +41,7 @@ export function groupsOf(namespace: string): [string, ...string[]] {
 /** Who may do what in a cluster. */
 export class Rbac {
   private readonly bySubject = new Map<string, Binding[]>();
+  private readonly byNamespace = new Map<string, string[]>();
   private readonly roles: Map<string, Rules>;
 
   constructor(roles: RoleObject[], bindings: BindingObject[]) {
@@ -85,6 +86,11 @@ export class Rbac {
 
   /** The accounts of a namespace that a binding names. */
   accountsIn(namespace: string): string[] {
-    return [...this.bySubject.keys()].filter((each) => each.startsWith(subjectOf(namespace, "")));
+    const prefix = subjectOf(namespace, "");
+    const accounts =
+      this.byNamespace.get(namespace) ??
+      [...this.bySubject.keys()].filter((each) => each.startsWith(prefix));
+    this.byNamespace.set(namespace, accounts);
+    return accounts;
   }
 }
