@@ -3,7 +3,8 @@ import { runSeed } from "../support/model/run";
 
 // MODEL_SEEDS takes numbers and ranges, such as 3,10-19. MODEL_LOG=1 prints every seed's steps.
 // A seed draws the same steps each time, but where a kill lands depends on the machine.
-const { MODEL_SEEDS = "1,2", MODEL_STEPS = "8" } = process.env;
+// The default seeds are two that draw many sorts of step early.
+const { MODEL_SEEDS = "8,9", MODEL_STEPS = "8" } = process.env;
 const steps = Number(MODEL_STEPS);
 const seeds = MODEL_SEEDS.split(",").flatMap((range) => {
   const [first, last = first] = range.split("-").map(Number);

@@ -82,7 +82,7 @@ export class File {
   /** Does what the refusals ask for: no taken name, no lower version, and a returning name above its last. */
   catchUp() {
     this.edit(({ users, admin }) => {
-      delete users[TAKEN];
+      Reflect.deleteProperty(users, TAKEN);
       for (const [name, holder] of Object.entries({ ...users, admin }))
         holder.version = this.absent.has(name) ? this.fresh(name) : this.highest[name];
     });

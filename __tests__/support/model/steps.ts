@@ -23,7 +23,7 @@ function edit(world) {
     });
     const name = random.pick({ add: missing, raise: [...present, "admin"] }[sort] ?? present);
     if (sort === "add") users[name] = { ...everyone[name], version: file.fresh(name) };
-    if (sort === "drop") delete users[name];
+    if (sort === "drop") Reflect.deleteProperty(users, name);
     if (sort === "demote") demote(users[name], namespaces);
     if (sort === "raise") (users[name] ?? admin).version++;
     return `${sort} ${name}`;
