@@ -41,6 +41,7 @@ const live = useSandbox(async (sandbox) => {
   return { ...servers, moto, http: await serve(sandbox, stateServer()) };
 });
 
+const PROJECT_PIN = "terraform_data.keyturn_project";
 const access = { users: { alice: editor(), bob: editor() } };
 const s3 = { bucket: "states", region: "us-east-1" };
 const stored = (key) =>
@@ -78,7 +79,9 @@ async function moveTo(project, state, killed = false) {
   await expect(workspace.keyturn(["synth"])).rejects.toThrow("would start from nothing");
   if (killed) await migrateUntilPushed(project);
   await workspace.keyturn(["migrate", "--yes"]);
-  expect(await terraform.changes()).toEqual([]);
+  // Only a shared state pins its project.
+  const changes = await terraform.changes();
+  expect(changes.filter(({ address }) => address !== PROJECT_PIN)).toEqual([]);
   expect(await Promise.all(["alice", "bob"].map(project.token))).toEqual(tokens);
 }
 
@@ -90,6 +93,7 @@ test.concurrent.each(["s3", "postgres", "http"])(
     await project.deploy(access);
     const settings = { s3, postgres: {}, http: { address: live.http } }[backend];
     await moveTo(project, { [backend]: settings }, backend === "s3");
+    await terraform.apply();
 
     const clone = new Workspace(live.sandbox);
     for (const file of ["keyturn.yaml", "keyturn.stacks.json"]) {
