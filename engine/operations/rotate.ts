@@ -72,7 +72,9 @@ function rotationTask(
       if (!request.revoke) refuseMovedState(project);
       const found = await target.readState();
       if (found.isEmpty)
-        throw new InputError(`${ref.name} is not deployed; ${target.deployAdvice}.`);
+        throw new InputError(
+          `${ref.name} is not deployed, as far as this state knows; ${request.revoke ? `run this where it was deployed. If its state is lost, ${target.clearAdvice} --clear-strays, which replaces every token` : target.deployAdvice}.`,
+        );
       state = found;
       const systems = target.connect();
       await confirmIdentity(target, state, systems, request.revoke ? ["vault", "name"] : ["vault"]);

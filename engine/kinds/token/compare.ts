@@ -1,3 +1,4 @@
+import { CLAIMED_KEY } from "../../../lib/access/claims";
 import type { TokenFacts } from "../../../lib/access/facts";
 import { overlapOf } from "../../../lib/access/layout";
 import { durationSeconds } from "../../../lib/core/duration";
@@ -45,6 +46,12 @@ function deliveryFinding(
       remedy: account && delivered ? remedy : deploy,
     };
   const { sub, uid, exp } = claimsOf(entry.token);
+  if (!sub && !delivered && !Object.hasOwn(entry, CLAIMED_KEY)) {
+    return {
+      problem: `has someone else's secret at ${vaultPath}`,
+      remedy: "rename the user, or move that",
+    };
+  }
   if (edited || !sub || (exp && Number.isNaN(Date.parse(entry.expires_at ?? "")))) {
     return { problem: `has an entry at ${vaultPath} that was edited`, remedy };
   }
