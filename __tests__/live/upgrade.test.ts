@@ -34,7 +34,9 @@ config.clusters.shop = {
   ovh: { serviceName: "project", region: "GRA11", nodePools: { main: { flavor: "b3-8" } } },
 };
 
-const GUARD = /^terraform_data\.|^kubernetes_config_map_v1\.access_Ledger/;
+const GUARD = /^terraform_data\./;
+/** A rotation before the first deploy starts it, with its own names alone. */
+const LEDGER = /^kubernetes_config_map_v1\.access_Ledger/;
 
 /** The record, without the keys that a synth adds to a released one. */
 const recordOf = ({ dir }) =>
@@ -107,6 +109,7 @@ suite(`what the released version deployed${canRun ? "" : ` (${lack})`}`, () => {
     const plans = await Promise.all(stacks.map((stack) => live.workspace.stack(stack).changes()));
     const isAllowed = ({ address, action }) =>
       (GUARD.test(address) && action === "create") ||
+      (LEDGER.test(address) && ["create", "update"].includes(action)) ||
       (PEPR_ADDRESS.test(address) && ["create", "update", "read"].includes(action));
     return plans.flat().filter((change) => !isAllowed(change));
   }
