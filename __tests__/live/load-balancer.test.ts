@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EKS_VPC, issuerOf } from "../../sandbox/servers/eks";
-import { faults, finish, statuses } from "../support/commands";
+import { faults, finish, json, statuses } from "../support/commands";
 import { kubeconfigWithRules } from "../support/limited-user";
 import { applyAndSettle, useSandbox } from "../support/live";
 import { controllerProject, createService, eksWithPods } from "../support/load-balancer";
