@@ -13,6 +13,7 @@ import { install } from "./toolsets";
 /** A private folder and environment, and the servers that are asked for, all on loopback. */
 export class Sandbox {
   readonly processes: Processes;
+  isHurried = false;
   private readonly cleanUps: (() => unknown)[] = [];
 
   private constructor(
@@ -43,6 +44,12 @@ export class Sandbox {
     } finally {
       await sandbox.stop();
     }
+  }
+
+  /** For tests, not benchmarks: spares Terraform about a third of its time, none of it real work. */
+  hurry(): void {
+    this.isHurried = true;
+    Object.assign(this.env, { GOGC: "400", TF_DISABLE_PLUGIN_TLS: "1" });
   }
 
   startKubernetes(options: KubernetesOptions = {}): Promise<Kubernetes> {

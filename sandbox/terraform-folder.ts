@@ -1,5 +1,5 @@
 import type execa from "execa";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Sandbox } from "./sandbox";
 
@@ -42,8 +42,13 @@ export class TerraformFolder {
       terraform?: unknown;
     };
     const needs = JSON.stringify(config.terraform ?? {});
-    if (needs !== this.initializedWith) await this.raw(["init"]);
+    if (needs === this.initializedWith) return;
+    await this.raw(["init"]);
     this.initializedWith = needs;
+    // With checksums there, every command first hashes the AWS provider's 800 MB.
+    const lock = join(this.dir, ".terraform.lock.hcl");
+    if (this.sandbox.isHurried && existsSync(lock))
+      writeFileSync(lock, readFileSync(lock, "utf8").replace(/ *hashes = \[[^\]]*\]\n/g, ""));
   }
 
   /** Runs a command after `init`, and returns all that it printed. */

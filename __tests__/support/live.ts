@@ -10,6 +10,7 @@ export function useSandbox(start = async () => ({})) {
   const live = {};
   beforeAll(async () => {
     live.sandbox = await Sandbox.create();
+    live.sandbox.hurry();
     Object.assign(live, await start(live.sandbox));
   });
   afterAll(() => live.sandbox?.stop());
