@@ -2,12 +2,14 @@ import type { Area } from "../lib/access/facts";
 import { IDENTIFYING_NAMESPACE } from "../lib/guards/cluster-pin";
 import { pinFault } from "../lib/guards/pin";
 import type { PinKind, Pinned } from "../lib/guards/pin";
-import { OTHER_PROJECT } from "../stacks/keyturn-stack";
+import { OTHER_PROJECT } from "../stacks/project-pin";
+import { ORIGINAL_PROJECT } from "../stacks/record/file";
 import type { Listed } from "./clients/metadata";
 import type { Systems } from "./systems";
 import type { Target } from "./target";
 import type { State } from "./terraform/state";
 import { recordedIn } from "./views";
+import type { Found } from "./views";
 
 /** The file or the environment leads somewhere else than the state was made for. */
 export class Elsewhere extends Error {
@@ -73,6 +75,12 @@ export async function confirmVault(state: State, systems: Systems): Promise<void
 
 export function confirmProject(state: State, { projectId }: Target): void {
   for (const { id } of pinsIn(state, ["project"])) expectSame("project", id, projectId?.() ?? id);
+}
+
+/** A shared state with no pin was deployed before there were ids, so a project that has one is newer. */
+export function refuseTakeover(state: State, { projectId }: Target, departed: Found[]): void {
+  if (!projectId || pinsIn(state, ["project"]).length > 0) return;
+  if (departed.some(({ name }) => name)) expectSame("project", ORIGINAL_PROJECT, projectId());
 }
 
 function confirmName(state: State, target: Target): void {

@@ -37,7 +37,7 @@ export interface Advice {
 /** A stack as the operations see it, whether it comes from the file or from a user's own app. */
 export interface Target {
   readonly name: string;
-  /** Left out for an app of your own, which has no record of stacks. */
+  /** Left out where no other project could share the state. */
   readonly projectId?: () => string;
   /** What Terraform signs in with, where the file names it. */
   readonly kubeconfig?: KubeconfigRef;
@@ -78,7 +78,8 @@ export function fileTarget(
   return {
     name: ref.name,
     kubeconfig: cluster.kubeconfig,
-    projectId: () => projectIdOf(project),
+    projectId:
+      stateLocation(project, ref.name).type === "local" ? undefined : () => projectIdOf(project),
     wanted: (names) =>
       rotatablesOf(
         names ? addStackFor(newApp(), project, ref, names) : addStack(newApp(), project, ref),

@@ -2,14 +2,10 @@ import { TerraformOutput, TerraformStack } from "cdktf";
 import type { TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
 import { expr } from "../lib/core/expression";
-import { Pin } from "../lib/guards/pin";
 import type { Project } from "./config/project";
-import { projectIdOf } from "./record/file";
+import { pinProject } from "./project-pin";
 import { StateBackend } from "./state/backend";
 import { stateLocation } from "./state/location";
-
-export const OTHER_PROJECT =
-  'Choose another name or state. If it is this project, restore its .stacks.json, or set "project" there to the first id';
 
 /** What every stack has: its own state, and providers that may take newer minor versions. */
 export class KeyturnStack extends TerraformStack {
@@ -21,13 +17,7 @@ export class KeyturnStack extends TerraformStack {
     super(scope, name);
     const location = stateLocation(project, name);
     new StateBackend(this, location);
-    // A local state is in the project's own folder, where no other project looks.
-    if (location.type === "local") return;
-    new Pin(this, "keyturn_project", {
-      pin: "project",
-      id: projectIdOf(project),
-      remedy: OTHER_PROJECT,
-    });
+    pinProject(this, project, location);
   }
 
   /** The bindings pin one exact version, which mirrors and lock files seldom have. */

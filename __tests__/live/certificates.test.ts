@@ -225,11 +225,7 @@ test.concurrent(
     expect([await faults(workspace), await deletedFrom(zone)]).toEqual([{}, []]);
 
     // ACM refuses to delete a certificate that is in use, and that still needs its record.
-    const refusing = await serve(live.sandbox, () => ({
-      status: 400,
-      body: { __type: "ResourceInUseException", message: "is in use" },
-    }));
-    const env = { AWS_ENDPOINT_URL_ACM: refusing };
+    const env = { AWS_ENDPOINT_URL_ACM: await acmWithUsers(new Set(), { refuses: true }) };
     expect(await json(workspace, "remove certificates --yes", { env })).toMatchObject({
       exitCode: 1,
       error: expect.stringContaining("every DNS record stays: is in use"),
@@ -257,8 +253,10 @@ test.concurrent(
 );
 
 /** moto's ACM, which also says that a load balancer uses the certificates in `used`. */
-function acmWithUsers(used) {
+function acmWithUsers(used, { refuses = false } = {}) {
   return serve(live.sandbox, async ({ headers }, body) => {
+    if (refuses && headers["x-amz-target"].endsWith("DeleteCertificate"))
+      return { status: 400, body: { __type: "ResourceInUseException", message: "is in use" } };
     const passed = ["authorization", "content-type", "x-amz-target", "x-amz-security-token"];
     const answer = await fetch(live.moto, {
       method: "POST",

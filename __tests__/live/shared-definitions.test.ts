@@ -50,7 +50,10 @@ ${cluster("prod", "*team")}${cluster("staging", "{ <<: *team }")}`);
   workspace.write(before);
   expect(await json(workspace, "deploy --yes")).toMatchObject({
     exitCode: 1,
-    stacks: [{ error: expect.stringContaining("behind on dave, erin") }, { applied: true }],
+    stacks: [
+      { error: expect.stringMatching(/behind[^]*dave is at[^]*erin is at/) },
+      { applied: true },
+    ],
   });
 
   const held = await Promise.all(

@@ -11,7 +11,7 @@ import { isManaged, someOf } from "../clients/metadata";
 import type { Listed } from "../clients/metadata";
 import type { Context } from "../context";
 import { foreignObjectsIn, refuseInUse } from "../dependents";
-import { confirmIdentity, pinsIn } from "../identity";
+import { confirmIdentity, pinsIn, refuseTakeover } from "../identity";
 import { lagFinding } from "../inspect";
 import { kindOf } from "../kinds";
 import type { Thing } from "../kinds/kind";
@@ -130,6 +130,7 @@ export async function planDeploy(
   const [state, systems, areas] = [await target.readState(), target.connect(), target.areas()];
   await confirmIdentity(target, state, systems, accept);
   const { things, departed } = joinViews(target.wanted(), state);
+  refuseTakeover(state, target, departed);
   refuseStale(things, target);
   const suspects = await findStrays(areas, things, state, systems);
   refuseTaken(suspects);

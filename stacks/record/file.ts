@@ -11,7 +11,7 @@ import { shownPath } from "../config/project";
 import type { Place } from "../config/project";
 import { entryName } from "../config/shapes";
 
-const ORIGINAL = "original";
+export const ORIGINAL_PROJECT = "original";
 
 const stackRecord = z.strictObject({
   kind: z.string(),
@@ -32,7 +32,7 @@ const stackRecord = z.strictObject({
 });
 const recordFile = z.object({
   format: z.literal(1),
-  project: z.uuid().or(z.literal(ORIGINAL)).optional(),
+  project: z.uuid().or(z.literal(ORIGINAL_PROJECT)).optional(),
   stacks: z.record(z.string(), stackRecord),
 });
 type RecordFile = z.output<typeof recordFile>;
@@ -69,7 +69,7 @@ export function readRecord(place: Place): StackRecords {
 
 /** Tells this project from another of the same name. All that have no id of their own share one. */
 export function projectIdOf(place: Place): string {
-  return readFile(place)?.project ?? ORIGINAL;
+  return readFile(place)?.project ?? ORIGINAL_PROJECT;
 }
 
 /** Leaves the file alone when it says the same, whatever its layout. */
