@@ -43,6 +43,12 @@ test.concurrent(
     expect(await Promise.all(["alice", "admin"].map(project.workingToken))).toEqual(tokens);
     expect([await faults(project.workspace), await project.terraform.changes()]).toEqual([{}, []]);
 
+    const clone = accessProject(live, "plain");
+    clone.workspace.write(clone.config(access(1)));
+    expect((await json(clone.workspace, "remove lab --yes --undeployed")).error).toContain(
+      "serviceaccount plain-access/alice",
+    );
+
     await project.deploy(access(2));
     await expectRefused(live.cluster, tokens[0]);
     await project.workingToken("alice");

@@ -200,6 +200,8 @@ test.concurrent("what a killed run left is found, revoked and cleared away", asy
   await (await project.synth({ users: { ...users, boss, kept: editor() } })).apply();
   writeFileSync(stateFile(workspace), before);
   const token = await project.workingToken("boss");
+  const copy = await live.vault.read(project.path("boss"));
+  await live.vault.api.request("PUT", project.dataUrl("copy"), { body: { data: copy } });
   workspace.write(project.config({ users: { ...users, kept: editor() } }));
 
   expect((await faults(workspace)).boss).toContain(
@@ -213,6 +215,7 @@ test.concurrent("what a killed run left is found, revoked and cleared away", asy
   ]);
 
   expect((await finish(workspace, "keyturn deploy lab-access")).exitCode).toBe(0);
+  expect(await live.vault.read(project.path("copy"))).toEqual(copy);
   expect([await faults(workspace), await project.terraform.changes()]).toEqual([{}, []]);
   expect([
     await live.vault.read(project.path("boss")),

@@ -15,6 +15,7 @@ import { confirmIdentity, pinsIn, refuseTakeover } from "../identity";
 import { lagFinding } from "../inspect";
 import { kindOf } from "../kinds";
 import type { Thing } from "../kinds/kind";
+import { vaultStrays } from "../kinds/token/stray-entries";
 import type { Hold, Report } from "../operation";
 import { findStrays, refuseUnowned, removeStrays } from "../strays";
 import type { Stray } from "../strays";
@@ -23,7 +24,7 @@ import { fileTarget } from "../target";
 import type { Target } from "../target";
 import type { PlannedChange } from "../terraform/plan-text";
 import { StackRun } from "../terraform/stack-run";
-import type { State } from "../terraform/state";
+import { State } from "../terraform/state";
 import { joinViews, lagOf, recordedIn } from "../views";
 import type { Found } from "../views";
 import { deletionOf } from "./rotation-plan";
@@ -132,8 +133,13 @@ export async function planDeploy(
   const { things, departed } = joinViews(target.wanted(), state);
   refuseTakeover(state, target, departed);
   refuseStale(things, target);
-  const suspects = await findStrays(areas, things, state, systems);
+  const suspects = (await findStrays(areas, things, state, systems)).filter(
+    ({ adopted }) => !adopted,
+  );
   refuseTaken(suspects);
+  // The state's entries were written to another Vault, and give no right to these paths.
+  if (accept.includes("vault"))
+    refuseTaken(await findStrays(areas, things, new State(), systems, [vaultStrays]));
 
   const imports = await importsOf(areas, things, state, systems);
   const build = (app: App): KeyturnStack => {

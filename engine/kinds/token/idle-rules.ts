@@ -38,56 +38,63 @@ function isCalled(
   return [name, singularName, kind.toLowerCase(), ...shortNames].includes(word.toLowerCase());
 }
 
+/** For a type that one of the rule's groups has. */
+function servedFault(
+  resource: string,
+  matches: ApiResource[],
+  inNamespaces: boolean,
+  { resources }: Discovery,
+): IdleRule | undefined {
+  const [plural = "", sub] = resource.split("/");
+  const isOutside =
+    matches.every((each) => !each.namespaced) && !ALSO_IN_NAMESPACES.includes(plural);
+  if (inNamespaces && isOutside)
+    return { fault: `${plural} are in no namespace`, instead: "clusterWide: true" };
+  const subs = resources.map(({ name }) => name).filter((name) => name.startsWith(`${plural}/`));
+  if (!sub || subs.includes(resource)) return undefined;
+  // Some subresources, such as nodes/metrics, are not listed. So only a near miss counts.
+  const meant = sub === "*" ? subs.join(", ") : near(resource, subs);
+  return meant ? { fault: `there is no ${resource}`, instead: meant } : undefined;
+}
+
+/** What was meant by a type that none of the rule's groups has. */
+function typeMeant(
+  resource: string,
+  groups: string[],
+  inGroups: ApiResource[],
+  types: ApiResource[],
+): string | undefined {
+  const [plural = "", ...sub] = resource.split("/");
+  const names = inGroups.map(({ name }) => name);
+  const served = unique(types.map(({ group }) => group));
+  // A CRD's group has a dot. Any other is Kubernetes' own, and all there is of it is installed.
+  const isBuiltIn = (group: string): boolean => group !== "*" && !group.includes(".");
+  const isKnown = (group: string): boolean =>
+    isBuiltIn(group) || (group !== "*" && !!near(group.split("/")[0] ?? "", served));
+
+  const here = inGroups.find((each) => isCalled(plural, each))?.name;
+  const elsewhere = groups.every(isKnown) && types.find((each) => isCalled(plural, each));
+  if (!here && elsewhere) return `${elsewhere.name} with apiGroups: ["${elsewhere.group}"]`;
+  const name = here ?? near(plural, names);
+  if (name) return [name, ...sub].join("/");
+  return groups.every(isBuiltIn) ? "a name that kubectl api-resources lists" : undefined;
+}
+
 function resourceFault(
   resource: string,
   groups: string[],
   inNamespaces: boolean,
-  { resources, silent }: Discovery,
+  discovery: Discovery,
 ): IdleRule | undefined {
-  const [plural = "", sub] = resource.split("/");
-  if (plural === "*" || UNSERVED.includes(plural) || groups.some((each) => silent.includes(each)))
-    return undefined;
-  const types = resources.filter(({ name }) => !name.includes("/"));
+  const [plural = ""] = resource.split("/");
+  const isSilent = groups.some((each) => discovery.silent.includes(each));
+  if (plural === "*" || UNSERVED.includes(plural) || isSilent) return undefined;
+  const types = discovery.resources.filter(({ name }) => !name.includes("/"));
   const inGroups = types.filter(({ group }) => groups.includes(group) || groups.includes("*"));
   const matches = inGroups.filter(({ name }) => name === plural);
-  if (matches.length > 0) {
-    if (
-      inNamespaces &&
-      matches.every((each) => !each.namespaced) &&
-      !ALSO_IN_NAMESPACES.includes(plural)
-    )
-      return { fault: `${plural} are in no namespace`, instead: "clusterWide: true" };
-    // Some subresources, such as nodes/metrics, are not listed. So only a near miss counts.
-    const subs = resources.map(({ name }) => name).filter((name) => name.startsWith(`${plural}/`));
-    const meant =
-      sub && !subs.includes(resource) && (sub === "*" ? subs.join(", ") : near(resource, subs));
-    return meant ? { fault: `there is no ${resource}`, instead: meant } : undefined;
-  }
-
+  if (matches.length > 0) return servedFault(resource, matches, inNamespaces, discovery);
   const fault = `there are no "${plural}" in the group ${groups.map((each) => `"${each}"`).join(" or ")}`;
-  const served = unique(types.map(({ group }) => group));
-  const isOurs = (group: string): boolean =>
-    !group.includes(".") ||
-    !!near(
-      group.split("/")[0] ?? "",
-      served.filter((each) => each !== group),
-    );
-  const sameGroup =
-    inGroups.find((each) => isCalled(plural, each))?.name ??
-    near(
-      plural,
-      inGroups.map(({ name }) => name),
-    );
-  const elsewhere = types.find((each) => isCalled(plural, each));
-  if (
-    elsewhere &&
-    !inGroups.includes(elsewhere) &&
-    groups.every((each) => each !== "*" && (isOurs(each) || served.includes(each)))
-  )
-    return { fault, instead: `${elsewhere.name} with apiGroups: ["${elsewhere.group}"]` };
-  if (sameGroup) return { fault, instead: [sameGroup, sub ?? []].flat().join("/") };
-  const isCertain = groups.every((each) => each !== "*" && !each.includes("."));
-  return { fault, instead: isCertain ? "a name that kubectl api-resources lists" : undefined };
+  return { fault, instead: typeMeant(resource, groups, inGroups, types) };
 }
 
 /** The words of some rules that grant nothing on this cluster. */

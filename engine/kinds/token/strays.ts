@@ -1,19 +1,12 @@
-import pMap from "p-map";
 import { VERSION_ANNOTATION } from "../../../lib/access/account";
-import { CLAIMED_KEY } from "../../../lib/access/claims";
-import { endpointDigest } from "../../../lib/access/facts";
 import type { Area, TokenFacts } from "../../../lib/access/facts";
 import { overlapOf } from "../../../lib/access/layout";
 import { LEDGER_NAME } from "../../../lib/access/ledger";
-import { unique } from "../../../lib/core/names";
-import { claimsOf, subjectOf } from "../../../lib/kubernetes/token-claims";
-import { shellLine } from "../../../stacks/command-lines";
 import { fullName, isManaged } from "../../clients/metadata";
 import type { Listed, Metadata } from "../../clients/metadata";
 import type { Systems } from "../../systems";
 import type { State } from "../../terraform/state";
 import { RBAC_API } from "./rbac";
-import { recordedTokens } from "./recorded";
 import { deleteCommand } from "./rights";
 
 /** Something in an area that the state lacks: left by a killed run, or put there by someone else. */
@@ -28,6 +21,8 @@ export interface Stray {
   readonly wanted: boolean;
   /** Whether it is an account or a token, and so signs in. */
   readonly signsIn?: boolean;
+  /** Whether a deploy imports it as it is. */
+  readonly adopted?: boolean;
   readonly byHand: string;
   remove(): Promise<void>;
 }
@@ -41,14 +36,14 @@ export interface Search {
 
 const ACCOUNT_OF_SECRET = "kubernetes.io/service-account.name";
 
-function holderOf({ name, annotations }: Metadata): string {
+export function holderOf({ name, annotations }: Metadata): string {
   const overlap = overlapOf(name);
   return overlap && `${overlap.version}` === annotations?.[VERSION_ANNOTATION]
     ? overlap.owner
     : name;
 }
 
-function listIn({ area, systems }: Search, plural: string): Promise<Map<string, Listed>> {
+export function listIn({ area, systems }: Search, plural: string): Promise<Map<string, Listed>> {
   const path = `/api/v1/namespaces/${area.namespace}/${plural}`;
   return systems.objects<Listed>(area.clusterProvider, path, { metadataOnly: true });
 }
@@ -99,16 +94,15 @@ export async function clusterStrays(search: Search): Promise<Stray[]> {
   );
   const strayAccounts = new Set(accounts?.map(({ name }) => name));
   const bindings = new Set(wanted.map(({ binding }) => binding));
-  const isKept = (account = ""): boolean =>
-    account === "default" || !!byAccount.get(account)?.adopted;
   return [
     ...(accounts ?? [])
-      .filter(({ name }) => !isKept(name))
+      .filter(({ name }) => name !== "default")
       .map((each) => ({
         ...each,
         name: holderOf(each),
         ours: isManaged(each),
         wanted: byAccount.has(each.name),
+        adopted: byAccount.get(each.name)?.adopted,
         signsIn: true,
       })),
     ...(secrets ?? []).flatMap((each) => {
@@ -136,55 +130,4 @@ export async function clusterStrays(search: Search): Promise<Stray[]> {
         wanted: bindings.has(each.name),
       })),
   ];
-}
-
-/**
- * The entries of an area's folder that the state lacks. The least policy may not list the folder, so it
- * also tries every name that the cluster knows. Others' secrets count only where they are in the way.
- */
-export async function vaultStrays(search: Search): Promise<Stray[]> {
-  const { area, wanted, state, systems } = search;
-  const { folder, namespace } = area;
-  if (!folder) return [];
-  const vault = systems.vault(area.vaultProvider);
-  const ledgerPath = `/api/v1/namespaces/${namespace}/configmaps/${LEDGER_NAME}`;
-  const [listed, ledger, accounts] = await Promise.all([
-    vault.names(folder),
-    systems.object<{ data?: object }>(area.clusterProvider, ledgerPath),
-    listIn(search, "serviceaccounts").then((all) =>
-      [...all.values()].map(({ metadata }) => metadata),
-    ),
-  ]);
-  const inLedger = new Set(Object.keys(ledger?.data ?? {}));
-  const uids = new Set(accounts.map(({ uid }) => uid));
-  const recorded = new Set(recordedTokens(state).map(({ location }) => location));
-  const byPath = new Map(wanted.map((each) => [each.vaultPath, each]));
-  const guesses = [...inLedger, ...accounts.filter(isManaged).map(holderOf)];
-  const paths = unique([
-    ...(listed ?? guesses).map((name) => `${folder}/${name}`),
-    ...(listed ? [] : byPath.keys()),
-  ]);
-
-  const look = async (path: string): Promise<Stray[]> => {
-    if (recorded.has(path) || byPath.get(path)?.adopted) return [];
-    // One that is listed and cannot be read is deleted, and has older versions.
-    const entry = (await vault.read(path)) ?? (listed ? {} : undefined);
-    if (!entry) return [];
-    const name = path.slice(folder.length + 1);
-    const { sub, uid = "" } = claimsOf(entry.token);
-    // Another project may have the same name and folder, on another cluster.
-    const isThisCluster =
-      uids.has(uid) ||
-      (area.endpoint
-        ? area.endpoint === endpointDigest(entry.server, entry.ca_data)
-        : inLedger.has(name));
-    const ours =
-      (entry as Record<string, unknown>)[CLAIMED_KEY] === namespace ||
-      (!!sub?.startsWith(subjectOf(namespace, "")) && !!entry.kubeconfig && isThisCluster);
-    if (!ours && !byPath.has(path)) return [];
-    const byHand = shellLine("vault", "kv", "metadata", "delete", path);
-    const remove = (): Promise<void> => vault.purge(path);
-    return [{ what: `entry ${path}`, name, ours, wanted: byPath.has(path), byHand, remove }];
-  };
-  return (await pMap(paths, look, { concurrency: 16 })).flat();
 }
