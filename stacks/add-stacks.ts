@@ -5,6 +5,7 @@ import type { StackRef } from "./catalog";
 import { CertificatesStack } from "./certificates-stack";
 import { ClusterStack } from "./cluster-stack";
 import type { Project } from "./config/project";
+import { keepEndpoint } from "./first-endpoint";
 import { makePrivateFolder } from "./folders";
 import type { KeyturnStack } from "./keyturn-stack";
 import { LoadBalancerStack } from "./load-balancer-stack";
@@ -33,6 +34,8 @@ export function addStack(scope: Construct, project: Project, ref: StackRef): Key
   return withoutStackTraces(() => {
     const stack = newStack(scope, project, ref);
     guardBackup(stack, stateLocation(project, ref.name));
+    if ("cluster" in ref && ref.kind !== "cluster" && ref.cluster.kubeconfig)
+      keepEndpoint(stack, ref.cluster.kubeconfig);
     return stack;
   });
 }

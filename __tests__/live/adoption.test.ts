@@ -34,6 +34,8 @@ test.concurrent(
       admin: { username: "renewer", adoptSecret: "renewer" },
       users: { alice: editor({ adoptSecret: "alice", version }) },
     });
+    const mixedUp = await project.synth({ users: { alice: editor({ adoptSecret: "renewer" }) } });
+    await expect(mixedUp.apply()).rejects.toThrow("renewer holds the token of renewer");
     expect(await project.deploy(access(1))).toMatch(
       /5 imported, \d+ added, \d+ changed, 0 destroyed/,
     );

@@ -341,6 +341,7 @@ test.concurrent(
     const access = { users: { alice: editor() } };
     await project.deploy(access);
     clone.workspace.write(clone.config(access));
+    expect(await statuses(clone.workspace)).toEqual(["undefined unreachable"]);
     expect((await json(clone.workspace, "deploy --yes")).exitCode).toBe(1);
     await expect(clone.terraform.apply()).rejects.toThrow("already exists");
 

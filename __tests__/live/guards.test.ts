@@ -48,7 +48,7 @@ test.concurrent(
     const { workspace, terraform } = project;
     const kubeconfig = join(workspace.dir, "kubeconfig");
     copyFileSync(live.cluster.kubeconfig, kubeconfig);
-    const config = project.config({ users: { alice: editor() } });
+    const config = project.config({ users: { alice: editor({ expiresAfter: "1h" }) } });
     config.clusters.lab.kubeconfig.path = kubeconfig;
     await (await workspace.synth("lab-access", config)).apply();
     const token = await project.workingToken("alice");
@@ -77,6 +77,12 @@ test.concurrent(
     await expectAllRefused("cluster");
     const revoked = await json(workspace, "rotate lab-access alice --revoke --apply --yes");
     expect([revoked.exitCode, revoked.revoked]).toEqual([1, undefined]);
+
+    // With no token left to try, the address that it was deployed to still tells.
+    await live.vault.purge(project.path("alice"));
+    expect((await json(workspace, "remove lab --yes --cluster-gone")).error).toContain(
+      "still answers",
+    );
 
     const accepted = await json(workspace, "deploy --yes --accept cluster vault", { env });
     expect(accepted).toMatchObject({ exitCode: 0 });
@@ -149,6 +155,14 @@ test.concurrent("no deploy lowers a version, or brings a removed name back as it
     [token, false],
   );
 
+  await live.cluster.request("DELETE", `${project.home}/configmaps/keyturn-versions`);
+  workspace.write(project.config({ users: { ci: ci(2) } }));
+  await finish(workspace, /is gone: run (.*)/.exec((await faults(workspace)).ci)[1]);
+  expect((await live.cluster.get(`${project.home}/configmaps/keyturn-versions`)).data).toEqual({
+    ci: "2",
+    boss: "removed 1",
+  });
+
   await project.deploy({ users: { ci: ci(2), boss: { ...boss, version: 2 } } });
   await project.workingToken("boss");
   // A destroy must not need what the file has gained since the last deploy.
@@ -165,13 +179,20 @@ test.concurrent("others' secrets and accounts outlive a deploy and a removal", a
   const secret = { password: "theirs" };
   for (const name of ["db", "cache"])
     await live.vault.api.request("PUT", project.dataUrl(name), { body: { data: secret } });
-  const users = { alice: editor(), db: editor(), cache: editor({ expiresAfter: "1h" }) };
+  await post(`${project.home}/serviceaccounts`, { metadata: { name: "theirs" } });
+  const users = {
+    alice: editor(),
+    theirs: editor(),
+    db: editor(),
+    cache: editor({ expiresAfter: "1h" }),
+  };
   const access = { createNamespaces: ["guests"], deleteNamespaces: true, users };
   workspace.write(project.config(access));
   expect((await json(workspace, "deploy --yes")).stacks[0].error).toMatch(
-    /did not make the entry .*cache, entry .*db/,
+    /did not make the serviceaccount .*theirs, entry .*cache, entry .*db/,
   );
   expect(await refusal(await project.synth(access))).toContain("check-and-set");
+  expect(await exists(`${RBAC}/namespaces/default/rolebindings/guests-access:theirs`)).toBe(false);
 
   await post(`${project.home}/serviceaccounts`, { metadata: { name: "never-adopted" } });
   expect((await faults(workspace))["never-adopted"]).toContain("keyturn did not make");

@@ -42,11 +42,12 @@ export async function remove(target: string, options: RemoveOptions): Promise<vo
     options.clearStrays && "--clear-strays",
   ].flatMap((flag) => flag || []);
   const next =
-    error &&
-    [
-      ...reports.flatMap(({ first }) => first ?? []),
-      keyturnCommand(place, "remove", target, ...flags),
-    ].join(" && ");
+    error && !reports.some(({ stateLost }) => stateLost)
+      ? [
+          ...reports.flatMap(({ first }) => first ?? []),
+          keyturnCommand(place, "remove", target, ...flags),
+        ].join(" && ")
+      : undefined;
   if (options.json)
     return printJson({ ok: !error, destroyed, purged, kept, forgotten, error, next });
   if (error) note(error);
@@ -55,7 +56,9 @@ export async function remove(target: string, options: RemoveOptions): Promise<vo
   if (forgotten.length > 0) console.log(`Forgot ${forgotten.join(", ")}, and destroyed nothing.`);
   if (!error)
     return console.log(`Commit ${shownPath(pathOf(place))} and ${shownPath(recordPath(place))}.`);
-  console.log(`The file is unchanged, and what is left may still work. To finish: ${next}`);
+  console.log(
+    `The file is unchanged, and what is left may still work.${next ? ` To finish: ${next}` : ""}`,
+  );
   if (reports.some(({ clusterLost }) => clusterLost))
     console.log("If the cluster no longer exists, add --cluster-gone.");
 }

@@ -136,8 +136,11 @@ export interface Kind<K extends KindName = KindName, Held = unknown, Real = unkn
   hiddenEdit?(thing: Thing<K, Held>): string | undefined;
   /** Whether the last step has yet to reach the real system, though the state has it. */
   lags?(thing: Thing<K, Held>, systems: Systems): Promise<boolean>;
-  /** Says what proves that the cluster of a recorded thing still exists. */
-  signOfLife?(recorded: Recorded<K, Held>[], systems: Systems): Promise<string | undefined>;
+  /** Says what proves that the cluster of these still exists, or that it no longer matters if it does. */
+  signOfLife?(
+    recorded: Recorded<K, Held>[],
+    systems: Systems,
+  ): Promise<{ sign?: string; allDead?: boolean }>;
   /** What outside the stack uses it now, and so stands in the way of replacing or deleting it. */
   usersOf?(recorded: Recorded<K, Held>, systems: Systems): Promise<string[]>;
   /** Deletes it before Terraform destroys the rest, for when Terraform's order would do harm. */

@@ -3,9 +3,11 @@ import pMap from "p-map";
 import type { Area, TokenFacts } from "../../lib/access/facts";
 import { TopLevelBlock } from "../../lib/core/top-level-block";
 import type { Acceptable } from "../../lib/guards/acceptable";
+import { AccessStack } from "../../stacks/access-stack";
 import { addStack } from "../../stacks/add-stacks";
 import type { StackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
+import { FIRST_ENDPOINT } from "../../stacks/first-endpoint";
 import type { KeyturnStack } from "../../stacks/keyturn-stack";
 import { isManaged, someOf } from "../clients/metadata";
 import type { Listed } from "../clients/metadata";
@@ -15,6 +17,7 @@ import { confirmIdentity, pinsIn, refuseTakeover } from "../identity";
 import { lagFinding } from "../inspect";
 import { kindOf } from "../kinds";
 import type { Thing } from "../kinds/kind";
+import { recordedLedgers } from "../kinds/token/recorded";
 import { vaultStrays } from "../kinds/token/stray-entries";
 import type { Hold, Report } from "../operation";
 import { findStrays, refuseUnowned, removeStrays } from "../strays";
@@ -94,7 +97,7 @@ async function refuseHarm(
       : [];
     if (foreign.length === 0) continue;
     throw new Error(
-      `This would delete the namespace ${name}, with ${someOf(foreign)}. Move those, or keep it with terraform state rm ${address}.`,
+      `This would delete the namespace ${name}, with ${someOf(foreign)}. Move those, or keep it: in the stack's folder under cdktf.out, run terraform state rm ${address}.`,
     );
   }
 }
@@ -144,11 +147,20 @@ export async function planDeploy(
   const imports = await importsOf(areas, things, state, systems);
   const build = (app: App): KeyturnStack => {
     const stack = addStack(app, project, ref);
+    // The state may know of removed names that the cluster's ledger does not, or there may be none yet.
+    if (stack instanceof AccessStack && stack.access) {
+      const leaving = departed.flatMap(({ name, version }) =>
+        name && version ? [[name, `${version}`] as const] : [],
+      );
+      const lines = [...recordedLedgers(state).values()].flatMap((each) => [...each]);
+      stack.access.ledger.remembered = Object.fromEntries([...leaving, ...lines]);
+    }
     if (imports.length > 0) new TopLevelBlock(stack, "imports", () => ({ import: imports }));
     return stack;
   };
   const run = new StackRun(context, project, hold, build);
   const replace = pinsIn(state, accept).map(({ address }) => address);
+  if (accept.includes("cluster") && state.has(FIRST_ENDPOINT)) replace.push(FIRST_ENDPOINT);
   const changes = await run.plan({ saved: true, replace });
 
   // What a run elsewhere was making looked like a stray. The plan has waited for its lock, so it has ended.

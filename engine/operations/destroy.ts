@@ -43,6 +43,8 @@ export interface RemovalReport extends Report {
   destroyed: boolean;
   /** The cluster does not answer or is another one, so `clusterGone` may apply. */
   clusterLost?: boolean;
+  /** The state lacks what is deployed, so the same command would be refused again. */
+  stateLost?: boolean;
 }
 
 export interface Demolition {
@@ -96,6 +98,7 @@ export async function prepareDemolition(
     return { kept, strays: strays.filter(({ ours }) => ours) };
   };
   const seen = await look().catch(async (error: unknown) => {
+    report.stateLost = error instanceof Unowned || undefined;
     // What was never deployed may have no cluster, or no way to it.
     if (undeployed && state.isEmpty && !(error instanceof Unowned)) return undefined;
     const fault = await confirmCluster(state, target.connect()).catch((each: Error) => each);
@@ -110,7 +113,10 @@ export async function prepareDemolition(
   const doomed = state.addresses.filter((address) => !seen?.kept.has(address) && !isLost(address));
   report.resources = state.addresses.flatMap((address) => state.at(address)).length;
   report.entries = purgeable.flatMap((each) => each.location ?? []);
-  report.kept = [...(seen?.kept.values() ?? [])];
+  const abandoned = state.addresses.some(isLost)
+    ? ["all that is in the cluster, which is taken to be gone"]
+    : [];
+  report.kept = [...(seen?.kept.values() ?? []), ...abandoned];
   report.names = [
     ...new Set([
       ...doomed.flatMap((address) => nameAt(address, state) ?? []),
@@ -138,7 +144,7 @@ export async function prepareDemolition(
       await holdLocks(context, [ref.name], hold);
       // Once more, since the question may have been open for long.
       const { kept, strays } = await look();
-      report.kept = [...kept.values()];
+      report.kept = [...kept.values(), ...abandoned];
       await removeStrays(strays);
       const dropped = state.addresses.filter((address) => isLost(address) || kept.has(address));
       if (dropped.length > 0)

@@ -15,19 +15,27 @@ export interface InFile {
   readonly ref: StackRef;
 }
 
+/** The releases that stand for `createNamespaces`. */
+function namespaceReleases(
+  state: State,
+  among?: string[],
+): { address: string; name: string; deletes: boolean }[] {
+  return state
+    .instances<{ description?: string; values?: string[] }>("helm_release", among)
+    .flatMap(({ address, attributes: { description, values } }) => {
+      const [, name] = /^The namespace (\S+)$/.exec(description ?? "") ?? [];
+      return name ? { address, name, deletes: !!values?.[0]?.includes('"keep":false') } : [];
+    });
+}
+
 /** What the file says to keep, whether or not a deploy has told the state so. */
 export function keptByFile({ project, ref }: InFile, state: State): Kept {
   if (ref.kind === "access") {
-    const releases = state.instances<{ description: string; values: string[] }>("helm_release");
-    const deleting = releases.filter(({ attributes }) =>
-      attributes.values[0]?.includes('"keep":false'),
+    const kept = namespaceReleases(state).filter(
+      ({ deletes }) => deletes && !ref.cluster.access?.deleteNamespaces,
     );
-    const kept = ref.cluster.access?.deleteNamespaces ? [] : deleting;
     return new Map(
-      kept.map(({ address, attributes }) => [
-        address,
-        `${attributes.description.replace("The ", "")}, as the file says`,
-      ]),
+      kept.map(({ address, name }) => [address, `namespace ${name}, as the file says`]),
     );
   }
   type Removed = { from: string; lifecycle?: { destroy?: boolean } };
@@ -62,6 +70,12 @@ type Named = Partial<Record<"name" | "path" | "mount" | "arn" | "url", string>> 
 export function nameAt(address: string, state: State): string | undefined {
   const [type = ""] = address.split(".");
   const { name, path, mount, arn, url, metadata } = state.at<Named>(address)[0]?.attributes ?? {};
+  const [namespace] = namespaceReleases(state, [address]);
+  if (namespace) {
+    return namespace.deletes
+      ? `namespace ${namespace.name} with all that is in it, if keyturn created it`
+      : undefined;
+  }
   const [object] = type.startsWith("kubernetes_") ? (metadata ?? []) : [];
   const called = [object?.namespace ?? mount, object?.name ?? name ?? path ?? url ?? arn]
     .filter(Boolean)

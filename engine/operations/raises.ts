@@ -1,4 +1,5 @@
 import { unique } from "../../lib/core/names";
+import { suggest } from "../../lib/core/validation";
 import { VERSION_KEYS } from "../../lib/rotation/manifest";
 import type { KindName } from "../../lib/rotation/manifest";
 import { pick } from "../../stacks/catalog";
@@ -68,10 +69,19 @@ export interface Rotation {
 function namedEntries(
   stack: string,
   entries: FileEntry[],
-  { names = [], all }: RotateRequest,
+  { names = [], all, revoke }: RotateRequest,
 ): FileEntry[] {
   if (entries.length === 0) throw new InputError(`${stack} has nothing to rotate.`);
   if (all && names.length > 0) throw new InputError("Give names or --all, not both.");
+  const unknown = names.find(
+    (name) => !entries.some((each) => [each.name, each.alias].includes(name)),
+  );
+  if (revoke && unknown && entries[0]?.kinds.includes("token")) {
+    const known = entries.map(({ name }) => name);
+    throw new InputError(
+      `There is no entry "${unknown}"; ${suggest(unknown, known)}. For someone who has left the file, pass --all.`,
+    );
+  }
   if (names.length > 0) {
     return unique(
       names.map(

@@ -1,11 +1,15 @@
 import { durationSeconds } from "../../lib/core/duration";
 import type { KindName } from "../../lib/rotation/manifest";
 import { InputError, messageOf } from "../../stacks/config/errors";
+import { someOf } from "../clients/metadata";
 import type { Context } from "../context";
 import { foremost, inspect, strayFinding } from "../inspect";
 import type { Inspected } from "../inspect";
 import type { Life } from "../kinds/kind";
+import { clusterStrays } from "../kinds/token/strays";
+import { findStrays } from "../strays";
 import type { Target } from "../target";
+import type { State } from "../terraform/state";
 import { lagOf } from "../views";
 import { survey } from "./survey";
 import type { SurveyRequest } from "./survey";
@@ -62,11 +66,23 @@ function rowsOf(stack: string, { thing, sightings, unreachable }: Inspected): Ro
   });
 }
 
+/** What was never deployed may have no cluster yet, so only what is found there counts. */
+async function rowWithoutState(target: Target, state: State): Promise<Row> {
+  const stack = target.name;
+  const strays = await findStrays(target.areas(), [], state, target.connect(), [
+    clusterStrays,
+  ]).catch(() => []);
+  const alive = strays.filter(({ ours, signsIn }) => ours && signsIn).map(({ name }) => name);
+  if (alive.length === 0) return { stack, status: "undeployed" };
+  const detail = `this checkout has no state, but the cluster has the accounts of ${someOf(alive)}`;
+  return { stack, status: "unreachable", detail };
+}
+
 async function rowsOfStack(target: Target): Promise<Row[]> {
   const stack = target.name;
   const state = await target.readState().catch((error: unknown) => messageOf(error));
   if (typeof state === "string") return [{ stack, status: "unreachable", detail: state }];
-  if (state.isEmpty) return [{ stack, status: "undeployed" }];
+  if (state.isEmpty) return [await rowWithoutState(target, state)];
   const { inspected, departed, strays, unreachable } = await inspect(target, state, "look");
   const removed = departed.map(({ name, kind, location }): Row => ({
     ...{ stack, name, kind, location },

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Hold } from "../operation";
 import { redact } from "../redact";
+import { hintFor } from "./hints";
 import { rescueState, splitDump } from "./rescue";
 import type { Refuge } from "./rescue";
 
@@ -49,7 +50,7 @@ export function startTerraform(args: string[], options: RunOptions): Started {
     const { said, dump } = splitDump(result.stderr ?? "");
     const how = result.signal
       ? `was killed by ${result.signal}.`
-      : `failed:\n${redact(said.trim(), env)}`;
+      : `failed:\n${redact(said.trim(), env)}\n${hintFor(said)}`.trim();
     const failure = (refuge && rescueState(refuge, { binary, dir, dump })) ?? new Error();
     failure.message = `${binary} ${args[0]} ${how}\n${failure.message}`.trim();
     throw failure;

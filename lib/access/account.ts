@@ -1,3 +1,4 @@
+import { DataKubernetesSecretV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-secret-v1";
 import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
 import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
 import type { TerraformProvider, TerraformResource } from "cdktf";
@@ -91,7 +92,19 @@ export class Account extends Construct {
       lifecycle: { replaceTriggeredBy: [`${addressOf(this.serviceAccount)}.metadata[0].uid`] },
     });
     this.anchor.guard(secret);
-    if (adoptedSecret) adopt(secret, `${namespace}/${adoptedSecret}`);
+    if (!adoptedSecret) return secret;
+    adopt(secret, `${namespace}/${adoptedSecret}`);
+    // Another account's token would be delivered, and deleted at the first rotation.
+    const owner = expr`try(self.metadata[0].annotations["kubernetes.io/service-account.name"], ${accountName})`;
+    const postcondition = {
+      condition: expr`${owner} == ${accountName}`.toString(),
+      errorMessage: `${adoptedSecret} holds the token of ${owner}, not of ${accountName}. Correct adoptSecret.`,
+    };
+    const meta = { provider, lifecycle: { postcondition: [postcondition] } };
+    new DataKubernetesSecretV1(this, "Adopted", {
+      ...meta,
+      metadata: { name: adoptedSecret, namespace },
+    });
     return secret;
   }
 }

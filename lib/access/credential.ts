@@ -94,8 +94,14 @@ export class Credential extends Construct {
   private grant(accounts: Accounts): TerraformResource[] {
     const { holder, namespace: home, namespaceGate, providers } = this.props;
     const to = { username: holder.username, home, accountNames: accounts.map(({ name }) => name) };
+    const accountAddresses = accounts.map(({ serviceAccount }) => addressOf(serviceAccount));
     return grantsOf(holder).flatMap((rights) =>
-      addGrant(this, rights, { ...to, namespaceGate, provider: providers.kubernetes }),
+      addGrant(this, rights, {
+        ...to,
+        accountAddresses,
+        namespaceGate,
+        provider: providers.kubernetes,
+      }),
     );
   }
 

@@ -1,6 +1,6 @@
 import type { TerraformProvider, TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
-import { isToken } from "../core/expression";
+import { addressOf, isToken } from "../core/expression";
 import { unique } from "../core/names";
 import { Grant } from "../kubernetes/rbac";
 import type { Rights } from "./facts";
@@ -11,6 +11,7 @@ export interface GrantsProps {
   /** The access namespace, and the accounts in it that get the rights. */
   readonly home: string;
   readonly accountNames: string[];
+  readonly accountAddresses: string[];
   /** The addresses that prove that a namespace exists. */
   readonly namespaceGate: (namespace: string) => string[];
   readonly provider?: TerraformProvider;
@@ -31,8 +32,10 @@ export function addGrant(
   };
   const add = (id: string, namespace?: string): TerraformResource => {
     const { role, binding } = new Grant(scope, id, { ...grant, namespace });
-    // After the access namespace, so that no right goes to accounts in one that is not ours.
-    (role ?? binding).dependsOn = [home, namespace ?? []].flat().flatMap(namespaceGate);
+    const gates = namespace ? namespaceGate(namespace) : [];
+    if (role) role.dependsOn = [...namespaceGate(home), ...gates];
+    // After the accounts, so that no right goes to someone else's of the same name.
+    binding.dependsOn = [...props.accountAddresses, ...(role ? [addressOf(role)] : gates)];
     return binding;
   };
   if (!rights.namespaces) return [add("Everywhere")];

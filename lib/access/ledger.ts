@@ -32,6 +32,8 @@ export class Ledger extends Construct {
   readonly check: DataKubernetesConfigMapV1;
   /** Set for a configuration with only some of the holders, in which the others have not been removed. */
   partial = false;
+  /** Lines for names that the cluster may have none for, as after the ConfigMap was deleted. */
+  remembered: Record<string, string> = {};
   private readonly wanted: string;
 
   constructor(
@@ -65,7 +67,8 @@ export class Ledger extends Construct {
   write(home: TerraformResource): TerraformResource {
     const { namespace, provider } = this.props;
     const mark = Lazy.stringValue({ produce: () => (this.partial ? "" : REMOVED) });
-    const former = expr`{for name, line in coalesce(${this.check}.data, {}) : name => startswith(line, ${REMOVED}) ? line : "\${${mark}}\${line}"}`;
+    const remembered = Lazy.anyValue({ produce: () => this.remembered });
+    const former = expr`{for name, line in merge(${remembered}, ${this.check}.data) : name => startswith(line, ${REMOVED}) ? line : "\${${mark}}\${line}"}`;
     return new ConfigMapV1(this, "Versions", {
       provider,
       dependsOn: [home],

@@ -1,6 +1,7 @@
 import { CLAIMED_KEY } from "../../../lib/access/claims";
 import type { TokenFacts } from "../../../lib/access/facts";
 import { overlapOf } from "../../../lib/access/layout";
+import { LEDGER_NAME } from "../../../lib/access/ledger";
 import { durationSeconds } from "../../../lib/core/duration";
 import { claimsOf, subjectOf } from "../../../lib/kubernetes/token-claims";
 import type { VaultEntry } from "../../clients/vault";
@@ -105,6 +106,12 @@ export function compareToken(
     versionFindings("version", [account?.version, "cluster"], version, advice),
     compareRights(thing, real.rbac, advice),
     ruleFindings(facts, real, advice),
+    real.lostLedger
+      ? {
+          problem: `could go back a version, as the ConfigMap ${LEDGER_NAME} is gone`,
+          remedy: advice.clear ?? advice.deploy,
+        }
+      : [],
   ].flat();
   const { sub, exp } = claimsOf(entry?.token);
   const life = exp ? { expiresAt: entry?.expires_at } : { neverExpires: sub ? true : undefined };

@@ -69,17 +69,19 @@ export const token: Kind<"token", Held, RealToken> = {
   },
 
   async signOfLife(recorded, systems) {
+    let knowsAll = true;
     // An expiring token is in no state, and any one token may have been revoked.
     for (const { held, location = "" } of recorded) {
       const read = async (): Promise<VaultEntry | undefined> => systems.vault().read(location);
       const entry = entryOf(held) ?? (await read().catch(() => undefined));
       const holder = entry?.server ? systems.cluster().asHolder(entry) : undefined;
       const accepted = await holder?.isAccepted().catch(() => null);
-      if (accepted) return `${entry?.server} still accepts a token`;
+      if (accepted) return { sign: `${entry?.server} still accepts a token` };
       // The server does not answer, so it would not for the next token either.
-      if (accepted === null) break;
+      if (accepted === null) return {};
+      knowsAll &&= accepted === false;
     }
-    return undefined;
+    return { allDead: knowsAll && recorded.length > 0 };
   },
 
   // By Vault's own API, which needs no cluster, and also reaches an entry that was soft-deleted.

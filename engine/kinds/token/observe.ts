@@ -3,6 +3,7 @@ import { parse } from "yaml";
 import { VERSION_ANNOTATION } from "../../../lib/access/account";
 import { endpointDigest } from "../../../lib/access/facts";
 import type { TokenFacts } from "../../../lib/access/facts";
+import { LEDGER_NAME } from "../../../lib/access/ledger";
 import { claimsOf } from "../../../lib/kubernetes/token-claims";
 import { discover } from "../../clients/discovery";
 import type { Discovery } from "../../clients/discovery";
@@ -24,6 +25,8 @@ export interface RealToken {
   /** What came of using the token. A token that was refused has no subject. */
   readonly use?: { readonly subject?: string };
   readonly rbac: Rbac;
+  /** Whether the ledger of versions, which the state has, is gone. */
+  readonly lostLedger: boolean;
   /** Only for a proof of inline rules. */
   readonly discovery?: Discovery;
 }
@@ -60,7 +63,7 @@ async function useToken(
 }
 
 export async function observeToken(
-  { facts }: { facts: TokenFacts },
+  { facts, floor }: { facts: TokenFacts; floor?: number },
   systems: Systems,
   prove: boolean,
 ): Promise<RealToken> {
@@ -86,6 +89,7 @@ export async function observeToken(
     account: uid
       ? { uid, version: Number(annotations?.[VERSION_ANNOTATION]) || undefined }
       : undefined,
+    lostLedger: floor !== undefined && !(await list("configmaps")).has(LEDGER_NAME),
     lostSecret: secret !== undefined && !secrets.has(secret),
     use: entry && prove && !edited ? await useToken(entry, facts, systems) : undefined,
   };

@@ -84,9 +84,9 @@ function bindingsBySubject(state: State): Map<string, Bound[]> {
   return bound;
 }
 
-/** The lowest version that the recorded ledger allows each holder. */
-export function recordedFloors(state: State): (facts: TokenFacts) => number | undefined {
-  const ledgers = new Map(
+/** The lines of each ledger in the state, by its namespace. */
+export function recordedLedgers(state: State): Map<string | undefined, Map<string, string>> {
+  return new Map(
     state
       .instances<Metadata & { data?: Record<string, string> }>("kubernetes_config_map_v1")
       .filter(({ attributes }) => attributes.metadata[0].name === LEDGER_NAME)
@@ -95,6 +95,11 @@ export function recordedFloors(state: State): (facts: TokenFacts) => number | un
         new Map(Object.entries(attributes.data ?? {})),
       ]),
   );
+}
+
+/** The lowest version that the recorded ledger allows each holder. */
+export function recordedFloors(state: State): (facts: TokenFacts) => number | undefined {
+  const ledgers = recordedLedgers(state);
   return ({ namespace, vaultPath = "" }) => {
     const line = ledgers.get(namespace)?.get(vaultPath.split("/").at(-1) ?? "");
     return line === undefined ? undefined : floorOf(line);

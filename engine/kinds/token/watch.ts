@@ -79,7 +79,13 @@ export async function watchTokens(
     const entry = held.map(entryOf).find(Boolean) ?? delivered;
     knowsAll &&= !!entry?.server;
     if (!entry?.server || raise.to === raise.from) return;
-    const tokens = unique([entry.token, ...held.flatMap((each) => each.tokens)]);
+    // After an older state was restored, Vault has a newer token of the same account.
+    const isNewer = !raise.leaves && claimsOf(delivered?.token).sub === claimsOf(entry.token).sub;
+    const tokens = unique([
+      entry.token,
+      isNewer ? delivered?.token : undefined,
+      ...held.flatMap((each) => each.tokens),
+    ]);
     const dying = tokens.filter((token) => token && !(raise.leaves && token === entry.token));
     doomed.push(...dying.map((token) => ({ ...entry, token })));
   };
@@ -92,8 +98,9 @@ export async function watchTokens(
   };
   const bySubject = new Map(accounts.map((each) => [subjectOf(each.namespace, each.name), each]));
   const refused = async (entry: VaultEntry): Promise<{ name: string; version?: number }> => {
-    const { sub = "" } = claimsOf(entry.token);
-    const { holder: name = sub, version } = bySubject.get(sub) ?? {};
+    const { sub = "", secret = "" } = claimsOf(entry.token);
+    const { holder: name = sub, version: recorded } = bySubject.get(sub) ?? {};
+    const version = Number(/-token-v(\d+)-\w+$/.exec(secret)?.[1]) || recorded;
     await until(`${name}'s old token to be refused`, entry, "isRefused");
     return { name, version };
   };
