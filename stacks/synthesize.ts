@@ -1,6 +1,10 @@
 import { App } from "cdktf";
 import { mkdirSync } from "node:fs";
-import { skipCrossStackSearch, withoutStackTraces } from "../lib/core/cdktf-internals";
+import {
+  resolveOnlyOnce,
+  skipCrossStackSearch,
+  withoutStackTraces,
+} from "../lib/core/cdktf-internals";
 import { addProjectStacks } from "./add-stacks";
 import type { Project } from "./config/project";
 import { outputFolder } from "./folders";
@@ -21,6 +25,7 @@ export function synthesize(
   const stacks = addProjectStacks(app, project);
   // These stacks never refer to each other's resources.
   stacks.forEach(skipCrossStackSearch);
+  stacks.forEach(resolveOnlyOnce);
   withoutStackTraces(() => app.synth());
   claimOutput(project, outdir);
   return { outdir, stacks: stacks.map((stack) => stack.node.id) };

@@ -1,6 +1,7 @@
-import { Testing } from "cdktf";
-import { existsSync } from "node:fs";
+import { App, Testing } from "cdktf";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "yaml";
 import { addStacks, ConfigError, synthesizeConfig } from "../../stacks";
 import { mistakes, tempFolder } from "../support/synth";
 
@@ -20,6 +21,18 @@ test("each id has its own output", () => {
     expect(synthesizeConfig(config(), { dir, id })).toEqual({ outdir, stacks: ["prod-access"] });
     expect(existsSync(join(outdir, "stacks", "prod-access", "cdk.tf.json"))).toBe(true);
   }
+});
+
+test("keyturn's shortcuts change nothing in what cdktf would write", () => {
+  const [dir, outdir] = [tempFolder(), tempFolder()];
+  const example = parse(readFileSync("keyturn.yaml", "utf8"));
+  const fast = synthesizeConfig(example, { dir });
+  const app = new App({ outdir, stackTraces: false });
+  addStacks(app, example, { dir });
+  app.synth();
+  const read = (folder) =>
+    fast.stacks.map((name) => readFileSync(join(folder, "stacks", name, "cdk.tf.json"), "utf8"));
+  expect([fast.stacks.length, read(fast.outdir)]).toEqual([5, read(outdir)]);
 });
 
 test("stacks can join a user's own app", () => {

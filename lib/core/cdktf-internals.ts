@@ -1,6 +1,13 @@
-import { TerraformStack, Tokenization } from "cdktf";
+import {
+  DefaultTokenResolver,
+  StringConcat,
+  TerraformElement,
+  TerraformStack,
+  Tokenization,
+} from "cdktf";
 import type { IResolveContext, TerraformDataSource, TerraformResource } from "cdktf";
 import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
+import { deepMerge } from "cdktf/lib/util";
 import type { Construct } from "constructs";
 import { join } from "node:path";
 
@@ -74,6 +81,24 @@ export function addComment(stack: TerraformStack, key: string, produce: () => un
 /** Skips the pass that resolves every token once more. Only for a stack that refers to no other. */
 export function skipCrossStackSearch(stack: TerraformStack): void {
   stack.prepareStack = () => undefined;
+}
+
+/**
+ * cdktf resolves each element's fragment, and then searches all of them for tokens once more, which is a
+ * fifth of a large synth. This leaves it only the stack's own part. The stack can be synthesized once.
+ */
+export function resolveOnlyOnce(stack: TerraformStack): void {
+  const toTerraform = stack.toTerraform.bind(stack) as () => object;
+  const options = { scope: stack, resolver: new DefaultTokenResolver(new StringConcat()) };
+  stack.toTerraform = () => {
+    const json = {};
+    for (const element of stack.node.findAll().filter(TerraformElement.isTerraformElement)) {
+      deepMerge(json, Tokenization.resolve(element.toTerraform(), options));
+      element.toTerraform = () => ({});
+    }
+    const { "//": comment, ...own } = toTerraform() as { "//": object };
+    return { ...(deepMerge(json, own) as object), "//": comment };
+  };
 }
 
 /**
