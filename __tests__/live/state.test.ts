@@ -41,7 +41,6 @@ const live = useSandbox(async (sandbox) => {
   return { ...servers, moto, http: await serve(sandbox, stateServer()) };
 });
 
-const PROJECT_PIN = "terraform_data.keyturn_project";
 const access = { users: { alice: editor(), bob: editor() } };
 const s3 = { bucket: "states", region: "us-east-1" };
 const stored = (key) =>
@@ -54,7 +53,9 @@ async function untilAsked(terraform, command) {
   const waiting = terraform.raw([command], { env: { TF_INPUT: "1" }, reject: false });
   let printed = "";
   waiting.stdout.on("data", (chunk) => (printed += chunk));
-  await waitFor("the question", () => printed.includes("Enter a value"), 120);
+  const isOver = () => printed.includes("Enter a value") || waiting.exitCode !== null;
+  await waitFor("the question", isOver, 120);
+  if (waiting.exitCode !== null) throw new Error((await waiting).all);
   return { answer: (word) => waiting.stdin.end(`${word}\n`) && waiting };
 }
 
@@ -79,9 +80,7 @@ async function moveTo(project, state, killed = false) {
   await expect(workspace.keyturn(["synth"])).rejects.toThrow("would start from nothing");
   if (killed) await migrateUntilPushed(project);
   await workspace.keyturn(["migrate", "--yes"]);
-  // Only a shared state pins its project.
-  const changes = await terraform.changes();
-  expect(changes.filter(({ address }) => address !== PROJECT_PIN)).toEqual([]);
+  expect(await terraform.changes()).toEqual([]);
   expect(await Promise.all(["alice", "bob"].map(project.token))).toEqual(tokens);
 }
 
@@ -93,7 +92,6 @@ test.concurrent.each(["s3", "postgres", "http"])(
     await project.deploy(access);
     const settings = { s3, postgres: {}, http: { address: live.http } }[backend];
     await moveTo(project, { [backend]: settings }, backend === "s3");
-    await terraform.apply();
 
     const clone = new Workspace(live.sandbox);
     for (const file of ["keyturn.yaml", "keyturn.stacks.json"]) {

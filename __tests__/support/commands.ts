@@ -10,7 +10,8 @@ export async function json(workspace, line, options = {}) {
 
 /** What `keyturn verify` finds wrong, by name, each with its remedy. */
 export async function faults(workspace, stack = "") {
-  const { exitCode, results } = await json(workspace, `verify ${stack}`.trim());
+  const { exitCode, results, error } = await json(workspace, `verify ${stack}`.trim());
+  expect(error).toBeUndefined();
   const failed = results.filter(({ ok }) => !ok);
   expect([exitCode, results.length > 0]).toEqual([failed.length > 0 ? 1 : 0, true]);
   return Object.fromEntries(
