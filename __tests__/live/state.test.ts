@@ -51,6 +51,8 @@ const stored = (key) =>
 /** Terraform holds the lock while it waits for an answer. */
 async function untilAsked(terraform, command) {
   const waiting = terraform.raw([command], { env: { TF_INPUT: "1" }, reject: false });
+  // Until it is awaited, nobody reads this copy, and a long plan would fill it and stall.
+  waiting.all.resume();
   let printed = "";
   waiting.stdout.on("data", (chunk) => (printed += chunk));
   const isOver = () => printed.includes("Enter a value") || waiting.exitCode !== null;
