@@ -1,7 +1,7 @@
-import { App } from "cdktf";
 import type { Area } from "../lib/access/facts";
 import { areasOf, rotatablesOf } from "../lib/rotation/declare";
 import { VERSION_KEYS } from "../lib/rotation/manifest";
+import { detachedRoot } from "../lib/core/cdktf-internals";
 import type { Rotatable } from "../lib/rotation/manifest";
 import { addStack } from "../stacks/add-stacks";
 import { AMBIENT_ALIAS, awsAccountsOf } from "../stacks/aws-accounts";
@@ -72,8 +72,6 @@ export function fileTarget(
     vault: () => project.settings.vault,
     aws: (reference) => awsAccountsOf(project)[reference.split(".")[1] ?? AMBIENT_ALIAS] ?? {},
   };
-  // An App wants a folder that exists. Nothing is written there, since it is not synthesized.
-  const newApp = (): App => new App({ outdir: project.dir, stackTraces: false });
   const file = once(() => openYaml(placeIn(context)));
   return {
     name: ref.name,
@@ -82,10 +80,12 @@ export function fileTarget(
       stateLocation(project, ref.name).type === "local" ? undefined : () => projectIdOf(project),
     wanted: (names) =>
       rotatablesOf(
-        names ? addStackFor(newApp(), project, ref, names) : addStack(newApp(), project, ref),
+        names
+          ? addStackFor(detachedRoot(), project, ref, names)
+          : addStack(detachedRoot(), project, ref),
       ),
     areas: once(() =>
-      ref.kind === "access" ? areasOf(addStackFor(newApp(), project, ref, new Set())) : [],
+      ref.kind === "access" ? areasOf(addStackFor(detachedRoot(), project, ref, new Set())) : [],
     ),
     clearAdvice: `run ${keyturnCommand(project, "deploy", ref.name)}`,
     placeOf: ({ kind, name }) => {

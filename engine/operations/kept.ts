@@ -1,4 +1,4 @@
-import { App } from "cdktf";
+import { detachedRoot } from "../../lib/core/cdktf-internals";
 import { addStack } from "../../stacks/add-stacks";
 import type { StackRef } from "../../stacks/catalog";
 import type { Project } from "../../stacks/config/project";
@@ -39,7 +39,7 @@ export function keptByFile({ project, ref }: InFile, state: State): Kept {
     );
   }
   type Removed = { from: string; lifecycle?: { destroy?: boolean } };
-  const stack = addStack(new App({ outdir: project.dir, stackTraces: false }), project, ref);
+  const stack = addStack(detachedRoot(), project, ref);
   const { removed = [] } = stack.toTerraform() as { removed?: Removed[] };
   return new Map(
     removed

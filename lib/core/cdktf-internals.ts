@@ -8,7 +8,7 @@ import {
 import type { IResolveContext, TerraformDataSource, TerraformResource } from "cdktf";
 import { addCustomSynthesis } from "cdktf/lib/synthesize/synthesizer";
 import { deepMerge } from "cdktf/lib/util";
-import type { Construct } from "constructs";
+import { Construct } from "constructs";
 import { join } from "node:path";
 
 /** All that keyturn relies on and cdktf does not promise. Check each against a new version of cdktf. */
@@ -56,6 +56,11 @@ export function resolveAlone(token: unknown, context: IResolveContext): unknown 
 /** Only resources can be moved, and so only they have this method. */
 export function isDataSource(element: TerraformResource | TerraformDataSource): boolean {
   return !("hasResourceMove" in element);
+}
+
+/** A scope for stacks that are read and never written. An `App` would make folders as soon as it exists. */
+export function detachedRoot(): Construct {
+  return new Construct(undefined as never, "");
 }
 
 /** Calls `write` at synth, with the folder in which Terraform will run the construct's stack. */
