@@ -16,10 +16,11 @@ export interface Views {
 export function addressesIn({
   issuer,
   grant = [],
+  roles = [],
   delivery = [],
   carriers = {},
 }: Resources): string[] {
-  return [...issuer, ...grant, ...delivery, ...Object.keys(carriers)];
+  return [...issuer, ...grant, ...roles, ...delivery, ...Object.keys(carriers)];
 }
 
 export function recordedIn(state: State, kinds: KindName[] = KIND_NAMES): Found[] {

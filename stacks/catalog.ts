@@ -1,3 +1,4 @@
+import picomatch from "picomatch";
 import { ADMIN } from "../lib/access/layout";
 import { suggest } from "../lib/core/validation";
 import type { KindName } from "../lib/rotation/manifest";
@@ -128,8 +129,29 @@ export function pick<T extends { name: string }>(what: string, name: string, fro
   throw new InputError(`There is no ${what} "${name}"; ${suggest(name, known)}`);
 }
 
-/** The named stacks in the order of deploying, or all when none is named. */
+/** Whether a name stands for several, with `*` for any text and `?` for one character. */
+export function isPattern(name: string): boolean {
+  return /[*?]/.test(name);
+}
+
+/** What a name or a pattern stands for, which must be something. */
+export function matching<T extends { name: string }>(what: string, name: string, from: T[]): T[] {
+  if (!isPattern(name)) return [pick(what, name, from)];
+  const matches = picomatch(name, {
+    dot: true,
+    nobrace: true,
+    nobracket: true,
+    noext: true,
+    nonegate: true,
+  });
+  const found = from.filter((each) => matches(each.name));
+  if (found.length > 0) return found;
+  const known = from.map((each) => each.name);
+  throw new InputError(`No ${what} matches "${name}"; ${suggest(name, known)}`);
+}
+
+/** The stacks that the names and patterns stand for, in the order of deploying, or all when there is none. */
 export function selectStacks<T extends { name: string }>(all: T[], names: string[] = []): T[] {
-  const picked = new Set(names.map((name) => pick("stack", name, all)));
+  const picked = new Set(names.flatMap((name) => matching("stack", name, all)));
   return all.filter((stack) => names.length === 0 || picked.has(stack));
 }

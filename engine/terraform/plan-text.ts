@@ -5,8 +5,10 @@ export interface PlannedChange {
   readonly type: string;
   /** `create`, `update`, `replace`, `delete`, or Terraform's words for something rarer. */
   readonly action: string;
-  /** The arguments that an update changes. Only a saved plan tells. */
+  /** The arguments that an update changes. Only a detailed plan tells. */
   readonly paths?: string[];
+  /** How the real object has come to differ from the state, such as `was deleted`. */
+  readonly drift?: string;
 }
 
 const HEADING = /^ {2}# (\w+\.[\w-]+)(\[.*?\])? (.+)$/gm;

@@ -4,6 +4,7 @@ import { Construct } from "constructs";
 import { durationSeconds } from "../core/duration";
 import { addressOf, toJson } from "../core/expression";
 import type { Expression } from "../core/expression";
+import type { Grant } from "../kubernetes/rbac";
 import { declare, nameRotatables, referenceTo } from "../rotation/declare";
 import { Account } from "./account";
 import type { Claims } from "./claims";
@@ -44,7 +45,9 @@ export class Credential extends Construct {
     const { holder, cluster, namespace, mount, providers } = props;
     this.vaultPath = `${mount}/${cluster.name}/${holder.key}`;
     const accounts = this.issue();
-    const bindings = this.grant(accounts);
+    const grants = this.grant(accounts);
+    const bindings = grants.map(({ binding }) => binding);
+    const roles = grants.flatMap(({ role }) => role ?? []);
     const adopted = adoptedSecretOf(holder) !== undefined;
     const first = accounts.find(({ node }) => node.id === "A") ?? accounts[0];
     const claim = props.claims.add(holder.key, first, adopted);
@@ -57,6 +60,7 @@ export class Credential extends Construct {
       resources: {
         issuer: accounts.flatMap(({ resources }) => resources).map(addressOf),
         grant: bindings.map(addressOf),
+        roles: roles.length > 0 ? roles.map(addressOf) : undefined,
         delivery: [claim, ...delivery.map(addressOf)],
       },
       facts: {
@@ -91,7 +95,7 @@ export class Credential extends Construct {
     return [addAccount(current), ...previous.map(addAccount)];
   }
 
-  private grant(accounts: Accounts): TerraformResource[] {
+  private grant(accounts: Accounts): Grant[] {
     const { holder, namespace: home, namespaceGate, providers } = this.props;
     const to = { username: holder.username, home, accountNames: accounts.map(({ name }) => name) };
     const accountAddresses = accounts.map(({ serviceAccount }) => addressOf(serviceAccount));

@@ -1,4 +1,4 @@
-import type { TerraformProvider, TerraformResource } from "cdktf";
+import type { TerraformProvider } from "cdktf";
 import type { Construct } from "constructs";
 import { addressOf, isToken } from "../core/expression";
 import { unique } from "../core/names";
@@ -17,12 +17,8 @@ export interface GrantsProps {
   readonly provider?: TerraformProvider;
 }
 
-/** Gives a holder's accounts a role, and returns the bindings. */
-export function addGrant(
-  scope: Construct,
-  rights: Rights,
-  props: GrantsProps,
-): TerraformResource[] {
+/** Gives a holder's accounts a role, in each place where it is to hold. */
+export function addGrant(scope: Construct, rights: Rights, props: GrantsProps): Grant[] {
   const { home, namespaceGate } = props;
   const grant = {
     provider: props.provider,
@@ -30,13 +26,14 @@ export function addGrant(
     role: rights.clusterRole ?? rights.rules ?? [],
     accounts: props.accountNames.map((name) => ({ name, namespace: home })),
   };
-  const add = (id: string, namespace?: string): TerraformResource => {
-    const { role, binding } = new Grant(scope, id, { ...grant, namespace });
+  const add = (id: string, namespace?: string): Grant => {
+    const made = new Grant(scope, id, { ...grant, namespace });
+    const { role, binding } = made;
     const gates = namespace ? namespaceGate(namespace) : [];
     if (role) role.dependsOn = [...namespaceGate(home), ...gates];
     // After the accounts, so that no right goes to someone else's of the same name.
     binding.dependsOn = [...props.accountAddresses, ...(role ? [addressOf(role)] : gates)];
-    return binding;
+    return made;
   };
   if (!rights.namespaces) return [add("Everywhere")];
   return unique(rights.namespaces).map((namespace, index) =>

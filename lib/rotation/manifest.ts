@@ -33,6 +33,8 @@ export interface Resources {
   readonly issuer: string[];
   /** Gives it rights. A rotation may only update these, to name another account. */
   readonly grant?: string[];
+  /** Spell out those rights. A rotation leaves these alone. */
+  readonly roles?: string[];
   /** Exists to hand it over. A rotation may do anything to these. */
   readonly delivery?: string[];
   /** Has other work too. A rotation may only update the arguments that are listed for each. */
