@@ -1,21 +1,29 @@
 import type { Metadata } from "../clients/metadata";
 
+/** An instance, in the state's own words. */
+export interface StoredInstance {
+  readonly index_key?: string | number;
+  readonly status?: string;
+  readonly deposed?: string;
+  readonly schema_version?: number;
+  readonly dependencies?: string[];
+  readonly attributes: Record<string, unknown>;
+}
+
+/** A resource or a data source, in the state's own words. */
+export interface StoredResource {
+  readonly mode: string;
+  readonly module?: string;
+  readonly type: string;
+  readonly name: string;
+  readonly provider?: string;
+  readonly instances: StoredInstance[];
+}
+
 interface StateJson {
   readonly lineage?: string;
-  readonly outputs?: Record<string, { value: unknown }>;
-  readonly resources?: {
-    mode: string;
-    module?: string;
-    type: string;
-    name: string;
-    provider?: string;
-    instances: {
-      index_key?: string;
-      deposed?: string;
-      dependencies?: string[];
-      attributes: object;
-    }[];
-  }[];
+  readonly outputs?: Record<string, { value: unknown; type?: unknown; sensitive?: boolean }>;
+  readonly resources?: StoredResource[];
 }
 
 export interface Instance<A = object> {
@@ -38,6 +46,8 @@ export class State {
   readonly lineage?: string;
   readonly outputs: NonNullable<StateJson["outputs"]>;
   readonly addresses: string[];
+  /** All that it holds: also data sources, modules' resources, and deposed instances. */
+  readonly stored: StoredResource[];
   private readonly byAddress = new Map<string, Instance[]>();
 
   constructor(readonly text = "") {
@@ -46,14 +56,14 @@ export class State {
       outputs = {},
       resources = [],
     } = (text.trim() ? JSON.parse(text) : {}) as StateJson;
-    [this.lineage, this.outputs] = [lineage, outputs];
+    [this.lineage, this.outputs, this.stored] = [lineage, outputs, resources];
     for (const { mode, module, type, name, provider, instances } of resources) {
       const [address, alias] = [`${type}.${name}`, provider?.split("].")[1]];
       const live = instances
         .filter(({ deposed }) => !deposed)
         .map(({ index_key: key, dependencies = [], attributes }) => ({
           address,
-          key,
+          key: key as string | undefined,
           alias,
           dependencies,
           attributes,
