@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { isolatedEnvironment } from "./environment";
 import { Processes } from "./processes";
+import { startFleet } from "./servers/fleet";
 import { Kubernetes } from "./servers/kubernetes";
 import type { KubernetesOptions } from "./servers/kubernetes";
 import { startMoto } from "./servers/moto";
@@ -54,6 +55,11 @@ export class Sandbox {
 
   startKubernetes(options: KubernetesOptions = {}): Promise<Kubernetes> {
     return Kubernetes.start(this.processes, options);
+  }
+
+  /** Light clusters that have only the controllers that access stacks need. */
+  startFleet(count: number): Promise<Kubernetes[]> {
+    return startFleet(this.processes, count);
   }
 
   async startVault(): Promise<Vault> {

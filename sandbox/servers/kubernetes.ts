@@ -1,29 +1,33 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { JsonApi } from "../../engine/clients/json-api";
 import type { Reply } from "../../engine/clients/json-api";
 import { kubeconfigFor } from "../../engine/clients/kubeconfig";
 import { freePort, LOOPBACK } from "../ports";
-import type { Processes } from "../processes";
+import type { Processes, Running } from "../processes";
 
 export interface KubernetesOptions {
   /** Further flags for kube-apiserver. */
   readonly flags?: string[];
+  /** The URL of an etcd to share with other clusters. By default it starts its own. */
+  readonly etcd?: string;
+  /** The controllers to run. By default, the usual ones. */
+  readonly controllers?: string[];
 }
 
 function flags(values: Record<string, string | number | boolean>): string[] {
   return Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 }
 
-async function startEtcd(processes: Processes, dir: string): Promise<string> {
+export async function startEtcd(processes: Processes): Promise<string> {
   const url = `http://${LOOPBACK}:${await freePort()}`;
   const peer = `http://${LOOPBACK}:${await freePort()}`;
   await processes.start({
     command: [
       "etcd",
       ...flags({
-        "data-dir": join(dir, "etcd"),
+        "data-dir": mkdtempSync(join(processes.dir, "etcd-")),
         "listen-client-urls": url,
         "advertise-client-urls": url,
         "listen-peer-urls": peer,
@@ -43,6 +47,7 @@ export class Kubernetes {
   readonly kubeconfig: string;
   private readonly adminToken = randomUUID();
   private readonly caFile: string;
+  private readonly running: Running[] = [];
   private api?: JsonApi;
 
   private constructor(
@@ -59,8 +64,8 @@ export class Kubernetes {
     const signingKey = join(dir, "accounts.key");
     const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
     writeFileSync(signingKey, privateKey.export({ type: "pkcs1", format: "pem" }));
-    await cluster.startApiServer(processes, signingKey, options.flags ?? []);
-    await cluster.startControllers(processes, signingKey);
+    await cluster.startApiServer(processes, signingKey, options);
+    await cluster.startControllers(processes, signingKey, options);
     return cluster;
   }
 
@@ -90,14 +95,24 @@ export class Kubernetes {
     return (await this.request("GET", "/api", undefined, token)).status;
   }
 
-  private async startApiServer(processes: Processes, key: string, extra: string[]): Promise<void> {
+  /** Makes this a dead cluster, which refuses connections. */
+  async stop(): Promise<void> {
+    await Promise.all(this.running.map((server) => server.stop()));
+  }
+
+  private async startApiServer(
+    processes: Processes,
+    key: string,
+    { etcd, flags: extra = [] }: KubernetesOptions,
+  ): Promise<void> {
     const tokens = join(this.dir, "tokens.csv");
     writeFileSync(tokens, `${this.adminToken},admin,admin,system:masters\n`);
-    await processes.start({
+    const apiServer = await processes.start({
       command: [
         "kube-apiserver",
         ...flags({
-          "etcd-servers": await startEtcd(processes, this.dir),
+          "etcd-servers": etcd ?? (await startEtcd(processes)),
+          "etcd-prefix": `/${basename(this.dir)}`,
           "bind-address": LOOPBACK,
           "advertise-address": LOOPBACK,
           "secure-port": new URL(this.server).port,
@@ -120,18 +135,24 @@ export class Kubernetes {
         return (await this.request("GET", "/readyz")).status === 200;
       },
     });
+    this.running.push(apiServer);
     const cluster = { server: this.server, "certificate-authority-data": this.caData };
     writeFileSync(this.kubeconfig, kubeconfigFor(cluster, { token: this.adminToken }));
   }
 
-  private async startControllers(processes: Processes, key: string): Promise<void> {
-    await processes.start({
+  private async startControllers(
+    processes: Processes,
+    key: string,
+    { controllers = ["*"] }: KubernetesOptions,
+  ): Promise<void> {
+    const manager = await processes.start({
       command: [
         "kube-controller-manager",
         ...flags({
           kubeconfig: this.kubeconfig,
           "service-account-private-key-file": key,
           "root-ca-file": this.caFile,
+          controllers: controllers.join(),
           "leader-elect": false,
           "secure-port": 0,
           "flex-volume-plugin-dir": join(this.dir, "volumes"),
@@ -145,5 +166,6 @@ export class Kubernetes {
         return body.rules?.some(({ resources }) => resources.includes("pods/log"));
       },
     });
+    this.running.push(manager);
   }
 }
