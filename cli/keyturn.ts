@@ -28,6 +28,9 @@ const CLEAR_STRAYS = [
   "the state is lost: delete the accounts and entries that it lacks",
 ] as const;
 const APP = ["--app <folder>", "your own synthesized cdktf app, such as cdktf.out"] as const;
+const STACKS = ["[stack...]", "names, or patterns such as 'prod-*'; by default all"] as const;
+const FULL = ["--full", "ask Terraform about all of every stack"] as const;
+const TERRAFORM = ["--terraform", "also print Terraform's own plan"] as const;
 const YES = ["-y, --yes", "do not ask"] as const;
 const JSON_OUTPUT = ["--json", "print the result as JSON"] as const;
 
@@ -60,12 +63,14 @@ program
 program
   .command("deploy")
   .description("plan the stacks, ask once, and apply them in order")
-  .argument("[stack...]")
+  .argument(...STACKS)
   .addOption(
     new Option("--accept <what...>", "deploy with another one than before, and pin that").choices(
       ACCEPTABLE,
     ),
   )
+  .option(...FULL)
+  .option(...TERRAFORM)
   .option(...CLEAR_STRAYS)
   .option(...YES)
   .option(...JSON_OUTPUT)
@@ -79,7 +84,7 @@ const kindFlags = KIND_NAMES.flatMap((kind) => {
 kindFlags
   .reduce((command, { option }) => command.addOption(option), program.command("rotate"))
   .description("raise versions in the file, and apply them")
-  .argument("<stack>")
+  .argument("<stack>", "a name, or a pattern such as '*' for wherever the names are")
   .argument("[name...]", "users, admin, webhooks or certificates")
   .option("--all", "everything in the stack")
   .option("--revoke", "after a leak: leave no overlap, and rotate all that it could reach")
@@ -112,7 +117,7 @@ program
 program
   .command("status")
   .description("list each credential and certificate, with its versions and expiry")
-  .argument("[stack...]")
+  .argument(...STACKS)
   .option("--expiring-within <time>", "exit with 1 if anything expires within, say, 30d")
   .option(...APP)
   .option(...JSON_OUTPUT)
@@ -121,7 +126,7 @@ program
 program
   .command("verify")
   .description("prove against the live systems that everything works")
-  .argument("[stack...]")
+  .argument(...STACKS)
   .option(...APP)
   .option(...JSON_OUTPUT)
   .action((stacks: string[], options: VerifyOptions) => verify(stacks, options));
