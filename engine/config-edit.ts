@@ -9,12 +9,21 @@ import {
 import type { Project } from "../stacks/config/project";
 import { readText } from "../stacks/config/yaml-file";
 import type { YamlFile } from "../stacks/config/yaml-file";
+import { withVersions } from "../stacks/edit/versions";
+import type { VersionChange } from "../stacks/edit/versions";
 import { outputsOf } from "../stacks/output";
 import { compareWithRecord } from "../stacks/record/update";
 import { synthesize } from "../stacks/synthesize";
 import { placeIn } from "./context";
 import type { Context } from "./context";
 import { FILE_LOCK, locked } from "./locks";
+import { once } from "./once";
+
+/** The file as it is now, which is the same object unless someone has changed it. */
+export function reopened(context: Context, file: YamlFile): YamlFile {
+  const place = placeIn(context);
+  return readText(pathOf(place), file.source) === file.text ? file : openYaml(place);
+}
 
 /** A change of the file, checked now and written later. */
 export class ConfigEdit {
@@ -36,11 +45,49 @@ export class ConfigEdit {
     const { context, change } = this;
     const place = placeIn(context);
     return locked(context, FILE_LOCK, () => {
-      const untouched = readText(pathOf(place), this.before.source) === this.before.text;
-      const { before, after } = untouched ? this : new ConfigEdit(context, openYaml(place), change);
+      const now = reopened(context, this.before);
+      const { before, after } = now === this.before ? this : new ConfigEdit(context, now, change);
       alongside?.();
       if (after.text !== before.text) writeAtomically(pathOf(place), after.text);
     });
+  }
+}
+
+/** The raises that are written to the file together. */
+export interface Batch {
+  write(): Promise<void>;
+  refreshOutput(): Promise<void>;
+}
+
+/** Gathers a fleet's raises, since each edit loads the whole file. One that comes late starts a new batch. */
+export class VersionEdits {
+  private open?: Batch & { changes: VersionChange[][]; edit(): ConfigEdit };
+
+  constructor(
+    private readonly context: Context,
+    private readonly file: YamlFile,
+  ) {}
+
+  add(changes: VersionChange[]): Batch {
+    const batch = (this.open ??= this.start());
+    batch.changes.push(changes);
+    return batch;
+  }
+
+  /** Throws an `InputError` if the file cannot take what was added. */
+  check(): void {
+    this.open?.edit();
+  }
+
+  private start(): NonNullable<VersionEdits["open"]> {
+    const { context, file } = this;
+    const changes: VersionChange[][] = [];
+    const edit = once(() => {
+      this.open = undefined;
+      return new ConfigEdit(context, file, (text) => withVersions(text, changes.flat()));
+    });
+    const write = once(async () => edit().write());
+    return { changes, edit, write, refreshOutput: once(() => refreshOutput(context)) };
   }
 }
 

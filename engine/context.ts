@@ -19,6 +19,15 @@ export interface Context {
    * @default - none
    */
   readonly signal?: AbortSignal;
+  /**
+   * How long a stack waits for another run's lock, before it fails.
+   * @default - 10, so that a fleet is not held up; 120 for the routine rotation of one stack
+   */
+  readonly lockSeconds?: number;
+}
+
+export function lockSecondsOf({ lockSeconds = 10 }: Context): number {
+  return lockSeconds;
 }
 
 export function placeIn({ file, cwd }: Context): FilePlace {

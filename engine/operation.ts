@@ -1,4 +1,6 @@
+import pLimit from "p-limit";
 import { InputError, messageOf } from "../stacks/config/errors";
+import { allEnded, concurrencyOf, progress } from "./concurrency";
 import type { Context } from "./context";
 import type { PlannedChange } from "./terraform/plan-text";
 
@@ -15,7 +17,7 @@ export interface Report {
 /** Work that has been prepared, and has changed nothing yet. It holds locks until either method is called. */
 export interface Operation<R extends Report> {
   readonly reports: R[];
-  /** Works through the stacks in order. One that fails stops only those that need it. */
+  /** Works on the stacks side by side, each after those that it needs. One that fails stops only those that need it. */
   execute(): Promise<R[]>;
   discard(): Promise<void>;
 }
@@ -56,12 +58,20 @@ export function holding<T>(work: (hold: Hold) => Promise<T>): Promise<T> {
   return work(hold).finally(release);
 }
 
-/** Prepares the tasks in their order. Bad input in any of them rejects, and nothing is held then. */
+/** Enough to hide a few clusters that do not answer. Terraform has a bound of its own. */
+const STACKS_AT_ONCE = 32;
+
+/**
+ * Prepares the tasks side by side, each after those that it needs, which must come before it. Bad input
+ * rejects if there is only one, and nothing is held then. Among several, it fails that one alone.
+ */
 export async function prepareTasks<R extends Report>(
-  { signal }: Context,
+  context: Context,
   tasksOf: (hold: Hold) => Promise<Task<R>[]>,
 ): Promise<Operation<R>> {
   const { hold, release } = holdings();
+  const { signal } = context;
+  let tasks: Task<R>[] = [];
   let isOpen = true;
   const attempt = async <T>(task: Task<R>, half: () => Promise<T>): Promise<T | undefined> => {
     try {
@@ -70,8 +80,9 @@ export async function prepareTasks<R extends Report>(
       task.conclude?.();
       return result;
     } catch (error) {
+      const isRefusal = error instanceof InputError && isOpen && tasks.length === 1;
       // A fault in keyturn itself keeps its stack trace.
-      if (error instanceof TypeError || (error instanceof InputError && isOpen)) throw error;
+      if (error instanceof TypeError || isRefusal) throw error;
       task.report.error = messageOf(
         (error as Error).name === "AbortError" ? signal?.reason : error,
       );
@@ -80,28 +91,42 @@ export async function prepareTasks<R extends Report>(
       return undefined;
     }
   };
+  const forEachTask = async (verb: string, work: (task: Task<R>) => Promise<unknown>) => {
+    const [started, count] = [new Map<string, Promise<unknown>>(), progress(context, tasks.length)];
+    for (const task of tasks) {
+      const before = Promise.all((task.needs ?? []).map((name) => started.get(name)));
+      const done = before.then(() => work(task)).then(() => count(`Stacks ${verb}`));
+      started.set(task.report.stack, done);
+    }
+    await allEnded([...started.values()]);
+  };
 
   const prepared = new Map<Task<R>, (() => Promise<void>) | undefined>();
   try {
-    for (const task of await tasksOf(hold)) prepared.set(task, await attempt(task, task.prepare));
+    // A bad setting is told once, and not by each stack.
+    concurrencyOf(context);
+    tasks = await tasksOf(hold);
+    const limit = pLimit(STACKS_AT_ONCE);
+    await forEachTask("planned", (task) =>
+      limit(async () => prepared.set(task, await attempt(task, task.prepare))),
+    );
   } catch (error) {
     await release();
     throw error;
   }
 
-  const reports = [...prepared.keys()].map(({ report }) => report);
-  const run = async (): Promise<R[]> => {
-    for (const [task, work] of prepared) {
-      const failed = reports.find(({ stack, error }) => error && task.needs?.includes(stack));
-      if (failed) task.report.error ??= `It needs ${failed.stack}, which failed.`;
-      else if (work) await attempt(task, work);
-    }
-    return reports;
+  const reports = tasks.map(({ report }) => report);
+  const run = async (task: Task<R>): Promise<void> => {
+    const failed = reports.find(({ stack, error }) => error && task.needs?.includes(stack));
+    const work = prepared.get(task);
+    if (failed) task.report.error ??= `It needs ${failed.stack}, which failed.`;
+    else if (work) await attempt(task, work);
   };
   const execute = async (): Promise<R[]> => {
     if (!isOpen) throw new Error("The operation was executed or discarded; prepare it again.");
     isOpen = false;
-    return run().finally(release);
+    await forEachTask("finished", run).finally(release);
+    return reports;
   };
   const discard = (): Promise<void> => release().finally(() => (isOpen = false));
   return { reports, execute, discard };

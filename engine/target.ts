@@ -16,6 +16,7 @@ import { numbersOf } from "../stacks/config/rotations";
 import { addStackFor } from "../stacks/partial-stacks";
 import { projectIdOf } from "../stacks/record/file";
 import { stateLocation } from "../stacks/state/location";
+import { Aws } from "./clients/aws";
 import { accessOfCluster } from "./clients/cluster-access";
 import type { Shared } from "./clients/kubernetes/locate";
 import { placeIn } from "./context";
@@ -54,6 +55,11 @@ export interface Target {
   rotateAdvice(thing: Pick<Rotatable, "kind" | "name">): string;
   /** Whether an address belongs to a part of the app that is not keyturn's. */
   isForeign?(address: string): boolean;
+}
+
+/** What a fleet's stacks read or sign in to only once. */
+export function sharedClients({ env }: Context): Shared {
+  return { kubeconfigs: new Map(), aws: new Aws(env) };
 }
 
 export function fileTarget(

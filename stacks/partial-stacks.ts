@@ -1,7 +1,5 @@
 import type { Construct } from "constructs";
 import { ADMIN } from "../lib/access/layout";
-import { expr } from "../lib/core/expression";
-import { PlainResource } from "../lib/core/plain-resource";
 import type { AccessStack } from "./access-stack";
 import { addStack } from "./add-stacks";
 import type { StackRef } from "./catalog";
@@ -32,14 +30,6 @@ export function addStackFor(
     cluster: { ...ref.cluster, access },
   }) as AccessStack;
   if (stack.access) stack.access.ledger.partial = true;
-
-  // Should the folder ever outlive a killed run, an apply without -target there must fail.
-  const precondition = {
-    condition: expr`path.module == ""`.toString(),
-    errorMessage: "This is only a part of the stack. Applying it would destroy the other users.",
-  };
-  const meta = { lifecycle: { precondition: [precondition] } };
-  new PlainResource(stack, "partial", "terraform_data", {}, meta);
   return stack;
 }
 

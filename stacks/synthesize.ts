@@ -1,4 +1,5 @@
 import { App } from "cdktf";
+import type { TerraformStack } from "cdktf";
 import { mkdirSync } from "node:fs";
 import {
   resolveOnlyOnce,
@@ -15,6 +16,12 @@ export interface Synthesized {
   readonly stacks: string[];
 }
 
+/** Makes stacks quick to synthesize, once. They never refer to each other's resources. */
+export function hasten(stack: TerraformStack): void {
+  skipCrossStackSearch(stack);
+  resolveOnlyOnce(stack);
+}
+
 /** Writes a project's stacks to its output folder, or to the one that the cdktf CLI asks for. */
 export function synthesize(
   project: Project,
@@ -23,9 +30,7 @@ export function synthesize(
   mkdirSync(outdir, { recursive: true });
   const app = new App({ outdir, stackTraces: false });
   const stacks = addProjectStacks(app, project);
-  // These stacks never refer to each other's resources.
-  stacks.forEach(skipCrossStackSearch);
-  stacks.forEach(resolveOnlyOnce);
+  stacks.forEach(hasten);
   withoutStackTraces(() => app.synth());
   claimOutput(project, outdir);
   return { outdir, stacks: stacks.map((stack) => stack.node.id) };

@@ -3,7 +3,7 @@ import { InputError } from "../../stacks/config/errors";
 
 function prepare(specs, signal) {
   const log = [];
-  const operation = prepareTasks({ signal }, async (hold) =>
+  const operation = prepareTasks({ signal, env: {} }, async (hold) =>
     Object.entries(specs).map(([stack, { needs, early, late }]) => ({
       report: { stack },
       needs,
@@ -28,13 +28,16 @@ test("a failure stops only the stacks that need it, and all is released at the e
   expect(log).toEqual([]);
   const errors = (await prepared.execute()).map(({ error }) => error);
   expect(errors).toEqual(["broke", "It needs a, which failed.", "unplanned", undefined]);
-  expect(log).toEqual(["apply d", "release d", "release c", "release b", "release a"]);
+  expect(log).toEqual(["apply d", "release b", "release d", "release c", "release a"]);
 });
 
-test("bad input in one stack rejects, and holds nothing", async () => {
-  const { log, operation } = prepare({ a: {}, b: { early: new InputError("typo") } });
+test("bad input in the only stack rejects and holds nothing, and among several fails alone", async () => {
+  const b = { early: new InputError("typo") };
+  const { log, operation } = prepare({ b });
   await expect(operation).rejects.toThrow("typo");
-  expect(log).toEqual(["release b", "release a"]);
+  expect(log).toEqual(["release b"]);
+  const reports = await (await prepare({ a: {}, b }).operation).execute();
+  expect(reports).toEqual([{ stack: "a" }, { stack: "b", error: "typo" }]);
 });
 
 test("what was discarded or interrupted is not applied, and does not pass for done", async () => {

@@ -1,15 +1,21 @@
 import { kindOf } from "../../engine/kinds";
 import { foreignChanges } from "../../engine/operations/own-changes";
-import { chosenKinds, decide, raiseOf } from "../../engine/operations/raises";
+import { decide, raiseOf } from "../../engine/operations/raises";
+import { planRevocation } from "../../engine/operations/revocation";
 import { refuseDoubleStep } from "../../engine/operations/rotation";
-import { RotationPlan } from "../../engine/operations/rotation-plan";
+import { chosenKinds } from "../../engine/operations/rotation-choice";
 import { changesIn } from "../../engine/terraform/plan-text";
 import { recordedPlan, recordedStack, recordedText } from "../support/recorded";
 
 const access = (edit, lost) => recordedStack("lab-access", edit, lost);
 
-const decided = ({ target, entries, state }, request) =>
-  decide(target, entries, { apply: true, ...request }, async () => ({ state }));
+function decided({ target, entries, state }, request) {
+  const named = entries.filter(({ name, alias }) =>
+    [name, alias].some((each) => request.all || request.names.includes(each)),
+  );
+  const choice = { entries, named, kinds: ["token"] };
+  return decide(target, choice, { apply: true, ...request }, { state });
+}
 
 describe("what is applied", () => {
   test.each([
@@ -122,8 +128,8 @@ describe("what is refused", () => {
       typedPath: "own",
       subject: `system:serviceaccount:acme-access:${account}`,
     };
-    const raises = [raiseOf(thing(name), request)];
-    const watch = kindOf(thing(name)).revocable.watch(raises, [], { ...target, kubeconfig }, {});
+    const taken = { raises: [raiseOf(thing(name), request)], departed: [], strays: [] };
+    const watch = kindOf(thing(name)).revocable.watch(taken, { ...target, kubeconfig }, {});
     const said = await watch.then(
       () => "",
       ({ message }) => message,
@@ -147,45 +153,46 @@ describe("who is locked out", () => {
     expect([raises.map(({ thing }) => thing.name), departed]).toEqual([["alice"], []]);
   });
 
-  /** Each plan, deletion and apply, after a leak of the management account's token. */
-  async function steps(undeliverable, changes = [], apply = async () => undefined) {
+  test("someone who has left the file is taken by name, and takes along whom they could reach", async () => {
+    const taken = async (name) => {
+      const stack = access(({ users }) => delete users[name]);
+      const { raises, departed } = await decided(stack, { names: [name], revoke: true });
+      return [raises.length, departed.map((each) => each.name)];
+    };
+    expect(await taken("alice")).toEqual([0, ["alice"]]);
+    expect(await taken("ops")).toEqual([6, ["ops"]]);
+  });
+
+  /** Each step after a leak of the management account's token, with a Vault that is down. */
+  async function steps(undeletable) {
     const stack = access(({ users }) => delete users.logs);
     const rotation = await decided(stack, { names: ["renewer"], revoke: true });
-    const log = [];
-    const run = {
-      plan: async () => (log.push("plan"), changes),
-      apply: () => (log.push("apply"), apply()),
+    const [log, report] = [[], {}];
+    const watch = {
+      doomed: ["alice", "ops", "admin", "logs"].map((name) => ({
+        name,
+        what: name,
+        remove: async () =>
+          name === undeletable ? Promise.reject(new Error("403")) : log.push(name),
+      })),
+      recall: async () => (log.push("vault"), new Error("sealed")),
+      oldRefused: async () => (log.push("proof"), []),
     };
-    const doomed = ["alice", "ops", "admin", "logs"].map((name) => ({
-      name,
-      what: name,
-      remove: async () => log.push(name),
-    }));
-    const unwaiting = { ...rotation, revocable: { ...rotation.revocable, cacheSeconds: 0 } };
-    const planned = new RotationPlan(run, unwaiting, stack.things, doomed);
-    await planned.make(undeliverable);
-    await planned.apply({}).catch(() => log.push("failed"));
-    return { log: log.join(" "), obstacle: planned.obstacle?.message };
+    const revocable = { cacheSeconds: 0, watch: async () => watch };
+    const planned = await planRevocation({}, {}, { ...rotation, revocable }, report, {});
+    log.push("agreed");
+    await planned
+      .urgent()
+      .then(planned.execute)
+      .catch(({ message }) => log.push(message));
+    return [log.join(" "), report.revoked];
   }
 
-  test("their accounts die, with those of leavers, before any token is issued", async () => {
-    expect((await steps()).log).toBe("plan ops admin logs apply");
+  test("their accounts die first, with those of leavers, and all before Vault is asked", async () => {
+    expect(await steps()).toEqual(["agreed ops admin logs alice vault proof sealed", true]);
   });
 
-  test("the rest die even if Terraform fails", async () => {
-    const { log } = await steps(undefined, [], () => Promise.reject(new Error()));
-    expect(log).toMatch(/apply alice .*failed$/);
+  test("an account that cannot be deleted saves no other, and nothing is called revoked", async () => {
+    expect(await steps("ops")).toEqual(["agreed admin logs alice 403", undefined]);
   });
-
-  test.each([
-    ["Vault is sealed", [], "Vault is sealed"],
-    [undefined, recordedPlan("alice-rotates-with-new-role"), "not the rotation"],
-  ])(
-    "an obstacle stops the delivery, and not the revocation (%#)",
-    async (undeliverable, changes, told) => {
-      const { log, obstacle } = await steps(undeliverable, changes);
-      expect(obstacle).toContain(told);
-      expect(log).toMatch(/^(plan )?alice ops admin logs$/);
-    },
-  );
 });

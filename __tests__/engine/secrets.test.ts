@@ -3,6 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { redact } from "../../engine/redact";
+import { rescueState } from "../../engine/terraform/rescue";
 import { terraform } from "../../engine/terraform/run";
 import { recordedText } from "../support/recorded";
 import { kubeconfig, mistakes, SEED, tempFolder } from "../support/synth";
@@ -34,7 +35,8 @@ describe("a Terraform that cannot save its state", () => {
   function failure(stderr, refuge, files = {}) {
     const dir = tempFolder({ stderr, ...files });
     const env = { TERRAFORM_BINARY_NAME: "/bin/sh", PATH: process.env.PATH };
-    return terraform(["-c", "cat stderr >&2; exit 1"], { dir, env, refuge }).catch(
+    const rescue = (failed) => rescueState(refuge, failed);
+    return terraform(["-c", "cat stderr >&2; exit 1"], { dir, env, rescue }).catch(
       (error) => error,
     );
   }

@@ -1,4 +1,4 @@
-import { statSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { KEYTURN } from "../../sandbox/workspace";
 import { faults, json } from "../support/commands";
@@ -6,24 +6,42 @@ import { accessProject, clusterAndVault, editor, useSandbox } from "../support/l
 
 const live = useSandbox(clusterAndVault);
 
-test("a state that Terraform cannot write is kept private, and the printed command recovers", async () => {
-  const project = accessProject(live, "full");
+/** Rotates alice under the mishap, and expects the printed command to put all in order once that is mended. */
+async function recovers(name, mishap, mend = () => undefined) {
+  const project = accessProject(live, name);
   const { workspace } = project;
   await project.deploy({ users: { alice: editor(), bob: editor() } });
-
-  // To Terraform, a limit on the size of its files is a full disk.
-  const cramped = join(workspace.dir, "cramped");
-  const binary = live.sandbox.env.TERRAFORM_BINARY_NAME ?? "terraform";
-  writeFileSync(cramped, `#!/bin/sh\nulimit -f 4\nexec ${binary} "$@"\n`, { mode: 0o755 });
-  const env = { TERRAFORM_BINARY_NAME: cramped, TF_LOG: "debug" };
+  const env = { ...mishap(workspace.dir), TF_LOG: "debug" };
   // json() also makes sure that nothing which was printed holds a token.
-  const { exitCode, error, next } = await json(workspace, "rotate lab-access alice --apply --yes", {
-    env,
-  });
-  expect([exitCode, error]).toEqual([1, expect.stringContaining("could not save its state")]);
-  expect(error).not.toMatch(/lineage|DEBUG|push errored/);
-  expect(statSync(/^cp (\S+)/.exec(next)[1]).mode & 0o077).toBe(0);
+  const result = await json(workspace, "rotate lab-access alice --apply --yes", { env });
+  expect([result.exitCode, result.error]).toEqual([
+    1,
+    expect.not.stringMatching(/lineage|DEBUG|push errored/),
+  ]);
 
-  await workspace.exec("sh", ["-c", `${next.replace(" keyturn ", ` node ${KEYTURN} `)} --yes`]);
+  mend(workspace.dir);
+  const next = result.next.replace(/(^| )keyturn /, ` node ${KEYTURN} `);
+  await workspace.exec("sh", ["-c", `${next} --yes`]);
   expect([await faults(workspace), await project.terraform.changes()]).toEqual([{}, []]);
+  return result;
+}
+
+test.concurrent("what Terraform cannot write of a local state, keyturn saves", async () => {
+  const { error } = await recovers("cramped", (dir) => {
+    // To Terraform, a limit on the size of its files is a full disk.
+    const cramped = join(dir, "cramped");
+    const binary = live.sandbox.env.TERRAFORM_BINARY_NAME ?? "terraform";
+    writeFileSync(cramped, `#!/bin/sh\nulimit -f 4\nexec ${binary} "$@"\n`, { mode: 0o755 });
+    return { TERRAFORM_BINARY_NAME: cramped };
+  });
+  expect(error).toContain("keyturn has saved the state");
+});
+
+test.concurrent("a state that cannot be saved at all is kept in a private file", async () => {
+  const backup = (dir) => join(dir, ".keyturn", "state", "lab-access.tfstate.backup");
+  const mend = (dir) => rmSync(backup(dir), { recursive: true, force: true });
+  const block = (dir) => (mend(dir), mkdirSync(backup(dir)), {});
+  const { error, next } = await recovers("full", block, mend);
+  expect(error).toContain("could not save its state");
+  expect(statSync(/^cp (\S+)/.exec(next)[1]).mode & 0o077).toBe(0);
 });

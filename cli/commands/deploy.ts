@@ -1,20 +1,15 @@
 import { prepareDeploy } from "../../engine";
 import type { DeployReport, DeployRequest } from "../../engine";
-import { describeChanges } from "../../engine/terraform/plan-text";
 import { conduct } from "../conduct";
 import type { OutputOptions } from "../conduct";
+import { planText } from "../plan-view";
 import { note, printJson } from "../terminal";
 
 function present(reports: DeployReport[]): string | undefined {
-  for (const { stack, error, plannedAfter, changes = [] } of reports) {
-    if (error) note(`${stack}: cannot be planned, and will be left out`);
-    else if (plannedAfter)
-      note(`${stack}: will be planned and applied once ${plannedAfter} exists`);
-    else if (changes.length > 0) note(`${stack}:\n${describeChanges(changes)}`);
-  }
-  return reports.some(({ changes, plannedAfter }) => changes?.length || plannedAfter)
-    ? "Apply this?"
-    : undefined;
+  const ready = reports.filter(({ error }) => !error);
+  if (!ready.some(({ changes, plannedAfter }) => changes?.length || plannedAfter)) return undefined;
+  note(planText(reports));
+  return ready.length < reports.length ? "Apply this, and leave out what failed?" : "Apply this?";
 }
 
 export type DeployOptions = OutputOptions & Omit<DeployRequest, "stacks">;
@@ -25,8 +20,10 @@ export async function deploy(stacks: string[], options: DeployOptions): Promise<
     options,
     present,
   );
-  if (options.json)
-    return printJson({ ok: reports.every(({ applied }) => applied), stacks: reports });
+  if (options.json) {
+    const stacks = reports.map(({ terraform, ...report }) => report);
+    return printJson({ ok: reports.every(({ applied }) => applied), stacks });
+  }
   for (const { stack, error } of reports) if (error) note(`${stack}: ${error}`);
   for (const { stack, error, changes = [] } of reports) {
     console.log(

@@ -103,9 +103,13 @@ export class DevDeployment {
   private terraform<T>(work: (run: StackRun, variant: Variant) => Promise<T>): Promise<T> {
     return holding(async (hold) => {
       const state = await this.readState();
-      let variant!: Variant;
-      const build = (app: App): WebhooksStack => (variant = this.variant(app, state)).stack;
-      return work(new StackRun(this.context, this.project, hold, build), variant);
+      // Leaving must go on after Ctrl-C, and wait its turn, or the webhook would stay registered.
+      const context = { ...this.context, signal: undefined, lockSeconds: 120 };
+      const run = new StackRun(context, this.project, this.ref.name, hold);
+      return work(
+        run,
+        run.synthesize((app) => this.variant(app, state)),
+      );
     });
   }
 

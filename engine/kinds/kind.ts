@@ -2,6 +2,7 @@ import type { FactsByKind, KindName, Resources, Rotatable } from "../../lib/rota
 import type { Systems } from "../systems";
 import type { Advice, Target } from "../target";
 import type { State } from "../terraform/state";
+import type { Stray } from "./stray";
 
 /** The dates and place of a credential, where they are known. */
 export interface Life {
@@ -79,12 +80,10 @@ export interface Raise<K extends KindName = KindName, Held = unknown> {
 
 /** Follows credentials through one rotation. */
 export interface Watch {
-  /** Why nothing can be delivered now. */
-  readonly obstacle?: string;
-  /** Whether every old credential is known, and so can be tried. */
-  readonly knowsAll: boolean;
   /** What issued the old credentials, and must go. */
   readonly doomed: { readonly name: string; readonly what: string; remove(): Promise<void> }[];
+  /** Reads the old credentials, before a delivery overwrites them. Resolves to why none can be made. */
+  recall(): Promise<Error | undefined>;
   /** Resolves to those that were seen refused. */
   oldRefused(): Promise<{ name: string; version?: number }[]>;
   newAccepted(): Promise<void>;
@@ -97,16 +96,31 @@ export interface Exposure {
   readonly through: string[];
 }
 
+/** All that is known of one holder, who may be in the file, the state, the cluster or several of them. */
+export interface Suspect<K extends KindName = KindName, Held = unknown> {
+  readonly facts?: FactsByKind[K];
+  readonly recorded: Recorded<K, Held>[];
+  readonly strays: Stray[];
+}
+
+/** What a rotation takes. */
+export interface Taken<K extends KindName = KindName, Held = unknown> {
+  readonly raises: Raise<K, Held>[];
+  /** What has left the file, where it must die too. */
+  readonly departed: Recorded<K, Held>[];
+  /** The accounts and tokens that must die too, though the state lacks them. */
+  readonly strays: Stray[];
+}
+
 /** For a kind whose credential dies as soon as its issuer is replaced, with nothing delivered. */
 export interface Revocable<K extends KindName, Held> {
   /** How long a server goes on accepting a dead one. */
   readonly cacheSeconds: number;
   /** How its thief could have the stack's other credentials too. Without systems, it goes by the views. */
-  exposure(thing: Thing<K, Held>, systems?: Systems): Promise<Exposure | undefined>;
+  exposure(suspect: Suspect<K, Held>, systems?: Systems): Promise<Exposure | undefined>;
   /** Starts before anything changes. Throws an `InputError` for a rotation that must not start. */
   watch(
-    raises: Raise<K, Held>[],
-    departed: Recorded<K, Held>[],
+    taken: Taken<K, Held>,
     target: Target,
     systems: Systems,
     signal?: AbortSignal,

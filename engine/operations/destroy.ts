@@ -156,9 +156,8 @@ export async function prepareDemolition(
         });
         const needs = (provider: string): boolean =>
           rest.some((address) => address.startsWith(`${provider}_`));
-        const run = new StackRun(context, project, hold, (app) =>
-          addEmptyStack(app, project, ref, needs),
-        );
+        const run = new StackRun(context, project, ref.name, hold);
+        run.synthesize((app) => addEmptyStack(app, project, ref, needs));
         await run.plan({ destroy: true });
         await run.apply();
       }

@@ -1,12 +1,9 @@
-import { unique } from "../../lib/core/names";
-import { suggest } from "../../lib/core/validation";
 import { VERSION_KEYS } from "../../lib/rotation/manifest";
 import type { KindName } from "../../lib/rotation/manifest";
-import { pick } from "../../stacks/catalog";
 import type { FileEntry } from "../../stacks/catalog";
 import { InputError } from "../../stacks/config/errors";
 import { kindOf } from "../kinds";
-import type { Exposure, Kind, Raise, Thing } from "../kinds/kind";
+import type { Exposure, Kind, Raise, Suspect, Taken, Thing } from "../kinds/kind";
 import { clusterStrays } from "../kinds/token/strays";
 import { deployedAreas, findStrays } from "../strays";
 import type { Stray } from "../strays";
@@ -19,6 +16,7 @@ import type { Found, Views } from "../views";
 /** What a rotation takes, and how far it raises each. */
 
 export interface RotateRequest {
+  /** Names or patterns. Of several stacks, those that lack the names are passed over. */
   readonly stacks: string[];
   /**
    * Users, `admin`, webhooks or certificates.
@@ -50,15 +48,12 @@ export interface RotateRequest {
 }
 
 /** What is decided for one stack. */
-export interface Rotation {
+export interface Rotation extends Taken {
   readonly target: Target;
   readonly request: RotateRequest;
   readonly state: State;
   readonly raises: (Raise & { readonly entry: FileEntry })[];
-  /** What has left the file, where it must die too. */
   readonly departed: Found[];
-  /** The accounts and tokens that must die too, though the state lacks them. */
-  readonly strays: Stray[];
   /** By name, how a thief could get from each to the others. */
   readonly exposures: Map<string, Exposure>;
   /** The same, for the names that were asked for. */
@@ -66,59 +61,27 @@ export interface Rotation {
   readonly revocable: Kind["revocable"];
 }
 
-function namedEntries(
-  stack: string,
-  entries: FileEntry[],
-  { names = [], all, revoke }: RotateRequest,
-): FileEntry[] {
-  if (entries.length === 0) throw new InputError(`${stack} has nothing to rotate.`);
-  if (all && names.length > 0) throw new InputError("Give names or --all, not both.");
-  const unknown = names.find(
-    (name) => !entries.some((each) => [each.name, each.alias].includes(name)),
+/** What a request asks of one stack. */
+export interface Choice {
+  /** All that the file has for the stack. */
+  readonly entries: FileEntry[];
+  readonly named: FileEntry[];
+  readonly kinds: KindName[];
+}
+
+/** A stack's holders by name, wherever each is known from. */
+function suspectsOf({ things, departed }: Views, strays: Stray[]): Map<string, Suspect> {
+  const suspects = new Map<string, Suspect>(
+    things.map(({ name, facts, recorded }) => [
+      name,
+      { facts, recorded: [...recorded], strays: [] },
+    ]),
   );
-  if (revoke && unknown && entries[0]?.kinds.includes("token")) {
-    const known = entries.map(({ name }) => name);
-    throw new InputError(
-      `There is no entry "${unknown}"; ${suggest(unknown, known)}. For someone who has left the file, pass --all.`,
-    );
-  }
-  if (names.length > 0) {
-    return unique(
-      names.map(
-        (name) => entries.find(({ alias }) => alias === name) ?? pick("entry", name, entries),
-      ),
-    );
-  }
-  // A section that is itself the entry leaves nothing to choose.
-  if (all || entries[0]?.path.length === 0) return entries;
-  const some = entries.slice(0, 10).map(({ name }) => name);
-  throw new InputError(`Name what to rotate (${some.join(", ")}), or pass --all.`);
-}
-
-export function chosenKinds(
-  stack: string,
-  entries: FileEntry[],
-  { kinds = [], revoke, all }: RotateRequest,
-): KindName[] {
-  for (const kind of kinds) {
-    const lacking = entries.filter((entry) => !entry.kinds.includes(kind));
-    if (lacking.length === 0 || (all && lacking.length < entries.length)) continue;
-    throw new InputError(
-      `${all ? stack : lacking[0]?.name} has no ${kindOf({ kind }).title}; leave out --${kind}.`,
-    );
-  }
-  if (kinds.length > 0) return kinds;
-  const offered = unique(entries.flatMap((entry) => entry.kinds));
-  return offered.filter((kind) => (revoke ? kindOf({ kind }).revokes : !kindOf({ kind }).title));
-}
-
-async function exposuresOf(things: Thing[], systems?: Systems): Promise<Rotation["exposures"]> {
-  const exposures: Rotation["exposures"] = new Map();
-  for (const thing of things) {
-    const exposure = await kindOf(thing).revocable?.exposure(thing, systems);
-    if (exposure) exposures.set(thing.name, exposure);
-  }
-  return exposures;
+  const named = (name = ""): Suspect =>
+    suspects.get(name) ?? (suspects.set(name, { recorded: [], strays: [] }).get(name) as Suspect);
+  for (const each of departed) named(each.name).recorded.push(each);
+  for (const each of strays) named(each.name).strays.push(each);
+  return suspects;
 }
 
 export function raiseOf(thing: Thing, { revoke = false, resume }: RotateRequest): Raise {
@@ -134,16 +97,11 @@ export function raiseOf(thing: Thing, { revoke = false, resume }: RotateRequest)
 }
 
 /** The things that can be applied now. After a leak, what was never deployed is passed over. */
-function readyToApply(
-  things: Thing[],
-  { revoke, resume }: RotateRequest,
-  target: Target,
-  hasStrays: boolean,
-): Thing[] {
+function readyToApply(things: Thing[], { revoke, resume }: RotateRequest, target: Target): Thing[] {
   const isReady = (thing: Thing): boolean =>
     thing.deployed !== undefined || (!!resume && thing.begun);
-  const [ready, missing] = [things.filter(isReady), things.find((thing) => !isReady(thing))];
-  if (!missing || (revoke && (ready.length > 0 || hasStrays))) return ready;
+  const missing = things.find((thing) => !isReady(thing));
+  if (!missing || revoke) return things.filter(isReady);
   throw new InputError(`${missing.name} is not deployed; ${target.deployAdvice}.`);
 }
 
@@ -153,56 +111,65 @@ export interface Deployed {
   readonly systems?: Systems;
 }
 
+/** The accounts and tokens that keyturn made and the state lacks, each under its holder's name. */
+async function straysOf(target: Target, entries: FileEntry[], { state, systems }: Deployed) {
+  if (!systems) return [];
+  const areas = deployedAreas(target.areas(), state);
+  const strays = await findStrays(areas, [], state, systems, [clusterStrays]);
+  const aliased = new Map(entries.map(({ name, alias = name }) => [alias, name]));
+  return strays
+    .filter(({ ours, signsIn }) => ours && signsIn)
+    .map((each) => ({ ...each, name: aliased.get(each.name) ?? each.name }));
+}
+
 /** It goes by what is deployed: the file may have been edited since, above all after a leak. */
 export async function decide(
   target: Target,
-  entries: FileEntry[],
+  { entries, named, kinds }: Choice,
   request: RotateRequest,
-  look: () => Promise<Deployed>,
+  deployed: Deployed,
 ): Promise<Rotation> {
-  const named = namedEntries(target.name, entries, request);
-  const kinds = chosenKinds(target.name, named, request);
-  const { state, systems } = await look();
-  const viewsOf = (some: FileEntry[]): Views => {
+  const { state, systems } = deployed;
+  const revocable = kinds.map((kind) => kindOf({ kind }).revocable).find(Boolean);
+  const revoking = request.revoke ? revocable : undefined;
+  const allStrays = revoking ? await straysOf(target, entries, deployed) : [];
+  const inFile = new Set(entries.map(({ name }) => name));
+
+  /** What is known of some entries, and of some others who are not in the file. */
+  const gather = async (some: FileEntry[], isTaken: (name: string) => boolean) => {
     const names = new Set(some.map(({ name }) => name));
-    const { things, departed } = joinViews(target.wanted(names), state, kinds);
-    return { things: things.filter(({ name }) => names.has(name)), departed };
+    const views = joinViews(target.wanted(names), state, kinds);
+    const things = views.things.filter(({ name }) => names.has(name));
+    const departed = views.departed.filter(
+      ({ name = "" }) => revoking && isTaken(name) && (names.has(name) || !inFile.has(name)),
+    );
+    const strays = allStrays.filter(({ name }) => names.has(name) || isTaken(name));
+    const suspects = suspectsOf({ things, departed }, strays);
+    const exposures: Rotation["exposures"] = new Map();
+    for (const [name, suspect] of revoking ? suspects : []) {
+      const exposure = await revoking?.exposure(suspect, systems);
+      if (exposure) exposures.set(name, exposure);
+    }
+    // Without a state, the accounts themselves tell which version is out.
+    const seen = (thing: Thing): Thing => {
+      const versions = suspects
+        .get(thing.name)
+        ?.strays.flatMap((each) => each.account?.version ?? []);
+      return versions?.length ? { ...thing, deployed: Math.max(...versions) } : thing;
+    };
+    return { things: state.isEmpty ? things.map(seen) : things, departed, strays, exposures };
   };
-  const asked = viewsOf(named);
-  const leaks = await exposuresOf(request.revoke ? asked.things : [], systems);
-  const takesAll = request.revoke && (request.all || leaks.size > 0);
-  const { things, departed } = takesAll && !request.all ? viewsOf(entries) : asked;
-  const exposures =
-    things === asked.things ? leaks : new Map([...leaks, ...(await exposuresOf(things, systems))]);
-  const areas = request.revoke && systems ? deployedAreas(target.areas(), state) : [];
-  const strays = (
-    systems ? await findStrays(areas, things, state, systems, [clusterStrays]) : []
-  ).filter(
-    ({ ours, signsIn, name }) =>
-      ours && signsIn && (takesAll || named.some((each) => [each.name, each.alias].includes(name))),
-  );
+  const asked = await gather(named, (name) => !!request.all || !!request.names?.includes(name));
+  const spreads = asked.exposures.size > 0 && !request.all;
+  const { things, ...taken } = spreads ? await gather(entries, () => true) : asked;
 
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
-  const ready =
-    request.apply || request.resume
-      ? readyToApply(things, request, target, strays.length > 0)
-      : things;
+  const ready = request.apply || request.resume ? readyToApply(things, request, target) : things;
   const raises = ready.map((thing) => ({
     ...raiseOf(thing, request),
     entry: byName.get(thing.name) as FileEntry,
   }));
-  const revocable = kinds.map((kind) => kindOf({ kind }).revocable).find(Boolean);
-  return {
-    target,
-    request,
-    state,
-    raises,
-    revocable,
-    strays,
-    exposures,
-    leaks,
-    departed: takesAll && revocable ? departed : [],
-  };
+  return { ...taken, target, request, state, raises, revocable, leaks: asked.exposures };
 }
 
 export function describeRaise({ thing: { name, kind }, from, to, leaves }: Raise): string {

@@ -1,16 +1,30 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import pMap from "p-map";
+import { detachedRoot } from "../../lib/core/cdktf-internals";
 import { unique } from "../../lib/core/names";
+import { rotatablesOf } from "../../lib/rotation/declare";
+import { VERSION_KEYS } from "../../lib/rotation/manifest";
 import type { Resources, Rotatable } from "../../lib/rotation/manifest";
+import { addStack } from "../../stacks/add-stacks";
+import { pick, sectionOf, stacksOf } from "../../stacks/catalog";
+import { valueAt, withValueAt } from "../../stacks/config/paths";
+import type { Project } from "../../stacks/config/project";
+import { addStackFor } from "../../stacks/partial-stacks";
 import type { Context } from "../context";
 import { kindOf } from "../kinds";
-import type { Watch } from "../kinds/kind";
+import type { Hold } from "../operation";
+import { configurationOf } from "../terraform/configuration";
+import { PartedRun } from "../terraform/parted-run";
 import { describeChanges } from "../terraform/plan-text";
 import type { PlannedChange } from "../terraform/plan-text";
-import type { StackRun } from "../terraform/stack-run";
-import { addressesIn } from "../views";
+import { StackRun } from "../terraform/stack-run";
+import type { Run, Scope } from "../terraform/stack-run";
+import type { State } from "../terraform/state";
+import type { StateLock } from "../terraform/state-lock";
+import { addressesIn, joinViews } from "../views";
 import { foreignChanges } from "./own-changes";
 import type { Rotation } from "./raises";
+import type { Subject } from "./rotation-choice";
+
+/** What Terraform gets of a rotation: the raised resources, and nothing else. */
 
 /** Other edits stand in the rotation's way, and only a deploy clears them. */
 export class PendingEdits extends Error {
@@ -24,79 +38,80 @@ export function deletionOf({ what }: { what: string }): PlannedChange {
   return { address: what, resource: what, type: what.split(" ")[0] ?? "", action: "delete" };
 }
 
-/** A rotation's changes: the raised resources, and nothing else. */
-export class RotationPlan {
-  /** Why it only revokes, and delivers nothing. */
-  obstacle?: Error;
-  private readonly own: Resources[];
+/** The project with one stack's new versions. A fleet's file is too large to load anew for each stack. */
+function withRaises({ project, ref }: Subject, { raises }: Rotation): Project {
+  const section = structuredClone(valueAt(project.settings, sectionOf(ref)));
+  for (const { thing, entry, to } of raises)
+    Object.assign(valueAt(section, entry.path) as object, { [VERSION_KEYS[thing.kind]]: to });
+  return { ...project, settings: withValueAt(project.settings, sectionOf(ref), section) };
+}
 
-  /** `raised` has the new versions. What the old ones left, such as a second account, is the rotation's too. */
-  constructor(
-    private readonly run: Pick<StackRun, "plan" | "apply">,
-    private readonly rotation: Rotation,
-    raised: Rotatable[],
-    private readonly doomed: Watch["doomed"] = [],
-  ) {
-    const recorded = rotation.raises.flatMap(({ thing }) => thing.recorded);
-    this.own = [
-      ...[...raised, ...recorded].map(({ resources }) => resources),
-      ...rotation.departed.map(({ resources }) => ({ issuer: resources.issuer })),
-      ...rotation.target.areas().map(({ shared = [] }) => ({ issuer: shared })),
-    ];
-  }
+export interface RotationPlan<R extends Run = Run> {
+  readonly run: R;
+  readonly scope: Scope;
+  /** The manifest of what is raised, with the new versions. */
+  readonly raised: Rotatable[];
+  /** Throws for whatever else Terraform would do on the way. */
+  readonly check: (changes: PlannedChange[]) => void;
+}
 
-  /** Returns what would change. `undeliverable` says why nothing can be delivered now. */
-  async make(undeliverable?: string): Promise<PlannedChange[]> {
-    const { raises, request, revocable, strays } = this.rotation;
-    try {
-      if (undeliverable) throw new Error(undeliverable);
-      const edits = raises.flatMap(({ thing }) => kindOf(thing).hiddenEdit?.(thing) ?? []);
-      if (edits.length > 0) throw new PendingEdits(edits.map((edit) => `  ${edit}`).join("\n"));
-      return [...strays.map(deletionOf), ...(await this.plan())];
-    } catch (error) {
-      if (!request.revoke || !revocable) throw error;
-      // A leaked credential must die even if its successor cannot be delivered yet.
-      this.obstacle = error as Error;
-      return [...strays, ...this.doomed].map(deletionOf);
-    }
-  }
+/** `groups` has each holder's addresses. What the old version left, such as a second account, is among them. */
+function ownOf(rotation: Rotation, manifest: Rotatable[], state: State) {
+  const { raises, departed, target, request } = rotation;
+  const keys = new Set(raises.map(({ thing }) => `${thing.kind} ${thing.name}`));
+  const raised = manifest.filter(({ kind, name }) => keys.has(`${kind} ${name}`));
+  const { things } = joinViews(raised, state);
+  const edits = things.flatMap((thing) => kindOf(thing).hiddenEdit?.(thing) ?? []);
+  if (edits.length > 0) throw new PendingEdits(edits.map((edit) => `  ${edit}`).join("\n"));
 
-  /** After a leak, what exposes others dies before any new credential exists, or its thief would read that. */
-  async apply({ note, signal }: Pick<Context, "note" | "signal">): Promise<undefined> {
-    const { departed, request, revocable, exposures, strays } = this.rotation;
-    if (!request.revoke || !revocable) return void (await this.run.apply());
-    const remove = (some: Watch["doomed"]) =>
-      pMap(some, (each) => each.remove(), { concurrency: 16 });
-    if (this.obstacle) return void (await remove([...strays, ...this.doomed]));
-
-    const dangerous = new Set([...exposures.keys(), ...departed.map(({ name }) => name)]);
-    const first = [...strays, ...this.doomed.filter(({ name }) => dangerous.has(name))];
-    try {
-      if (first.length > 0) {
-        await remove(first);
-        // A fixed wait: one refusal says nothing of another server, or of a token that the thief minted.
-        note?.(`Revoked what could read tokens. New ones follow in ${revocable.cacheSeconds} s…`);
-        await sleep(revocable.cacheSeconds * 1000, undefined, { signal });
-      }
-      await this.run.apply();
-    } catch (error) {
-      // If this fails too, the old tokens are not seen refused, and so are not called dead.
-      await remove(this.doomed).catch(() => undefined);
-      throw error;
-    }
-  }
-
-  /** Plans the rotation's resources, and refuses whatever else Terraform would do on the way. */
-  private async plan(): Promise<PlannedChange[]> {
-    const { raises, request } = this.rotation;
-    const targets = unique(this.own.flatMap(addressesIn));
-    // Reading what is remade anyway would only make Terraform compare all of the state for drift.
-    const skipRefresh =
-      !request.revoke && !request.resume && raises.every(({ remakesAll }) => remakesAll);
-    const saved = this.own.some(({ carriers }) => carriers);
-    const changes = await this.run.plan({ targets, saved, skipRefresh });
-    const foreign = foreignChanges(changes, this.own);
+  const common = target.areas().flatMap(({ shared = [] }) => shared);
+  const holders: Resources[][] = [
+    ...things.map((thing) => [thing, ...thing.recorded].map(({ resources }) => resources)),
+    ...departed.map(({ resources }) => [{ issuer: resources.issuer }]),
+  ];
+  const own = [...holders.flat(), { issuer: common }];
+  const check = (changes: PlannedChange[]): void => {
+    const foreign = foreignChanges(changes, own);
     if (foreign.length > 0) throw new PendingEdits(describeChanges(foreign));
-    return changes;
-  }
+  };
+  const scope = {
+    // Reading what is remade anyway would only make Terraform compare all of the state for drift.
+    skipRefresh: !request.revoke && !request.resume && raises.every(({ remakesAll }) => remakesAll),
+    detailed: own.some(({ carriers }) => carriers),
+  };
+  const groups = holders.map((each) => unique(each.flatMap(addressesIn)));
+  return { raised, check, scope, work: { common, groups } };
+}
+
+/** For an access stack. `lock` is that of a local state, and `state` was read under it. */
+export function planInParts(
+  context: Context,
+  subject: Subject,
+  rotation: Rotation,
+  { state, lock, hold }: { state: State; lock?: StateLock; hold: Hold },
+): RotationPlan<PartedRun> {
+  const [project, { name }] = [withRaises(subject, rotation), subject.ref];
+  const names = new Set(rotation.raises.map(({ thing }) => thing.name));
+  const ref = pick("stack", name, stacksOf(project.settings));
+  const configuration = configurationOf(addStackFor(detachedRoot(), project, ref, names));
+  const { work, ...own } = ownOf(rotation, configuration["//"]?.keyturn?.rotatables ?? [], state);
+  return {
+    ...own,
+    run: new PartedRun({ context, project, name, configuration }, work, hold, lock),
+  };
+}
+
+/** For any other stack, which has few resources. */
+export function planWhole(
+  context: Context,
+  subject: Subject,
+  rotation: Rotation,
+  hold: Hold,
+): RotationPlan {
+  const [project, { name }] = [withRaises(subject, rotation), subject.ref];
+  const ref = pick("stack", name, stacksOf(project.settings));
+  const run = new StackRun(context, project, name, hold);
+  const stack = run.synthesize((app) => addStack(app, project, ref));
+  const { work, scope, ...own } = ownOf(rotation, rotatablesOf(stack), rotation.state);
+  return { ...own, run, scope: { ...scope, targets: unique(work.groups.flat()) } };
 }

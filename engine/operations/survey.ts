@@ -4,10 +4,10 @@ import { keyturnCommand } from "../../stacks/command-lines";
 import { loadProject } from "../../stacks/config/project";
 import { compareWithRecord, refuseMovedState } from "../../stacks/record/update";
 import { appTargets } from "../app-target";
-import { Aws } from "../clients/aws";
+import { progress } from "../concurrency";
 import { placeIn } from "../context";
 import type { Context } from "../context";
-import { fileTarget } from "../target";
+import { fileTarget, sharedClients } from "../target";
 import type { Target } from "../target";
 
 export interface SurveyRequest {
@@ -35,7 +35,7 @@ export async function survey<T>(
   const inFile = (): Subject[] => {
     const project = loadProject(placeIn(context));
     refuseMovedState(project);
-    const shared = { kubeconfigs: new Map(), aws: new Aws(context.env) };
+    const shared = sharedClients(context);
     const vanished = compareWithRecord(project).vanished.map((name) => ({
       name,
       look: () => [ofVanished(name, `run ${keyturnCommand(project, "remove", name)}`)],
@@ -49,14 +49,11 @@ export async function survey<T>(
     app === undefined ? inFile() : appTargets(context, app).map(of),
     stacks,
   );
-  let [done, toldAt] = [0, Date.now()];
+  const count = progress(context, subjects.length);
   const counted = async (subject: Subject): Promise<T[]> => {
     const found = await subject.look();
-    if (++done < subjects.length && Date.now() - toldAt > 2000) {
-      toldAt = Date.now();
-      context.note?.(`Stacks: ${done} of ${subjects.length}`);
-    }
+    count("Stacks");
     return found;
   };
-  return (await pMap(subjects, counted, { concurrency: 6 })).flat();
+  return (await pMap(subjects, counted, { concurrency: 16 })).flat();
 }

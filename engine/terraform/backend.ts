@@ -6,6 +6,7 @@ import { shownPath } from "../../stacks/config/project";
 import { stateConfiguration } from "../../stacks/state/backend";
 import { backupOf, cutShortFault } from "../../stacks/state/cut-short";
 import type { StateLocation } from "../../stacks/state/location";
+import { inTurn } from "../concurrency";
 import type { Context } from "../context";
 import { holding } from "../operation";
 import { scratchFolder, terraform } from "./run";
@@ -24,10 +25,12 @@ export function withBackend<T>(
     const env = { ...context.env, TF_DATA_DIR: join(dir, ".terraform") };
     writeFileSync(join(dir, "main.tf.json"), JSON.stringify(configuration));
     mkdirSync(join(dir, "no-plugins"));
-    await terraform(["init", "-plugin-dir=no-plugins"], { dir, env }).catch((error: Error) => {
-      // By then the backend is ready; only the providers that the state names are missing.
-      if (!/Failed to query available provider packages/.test(error.message)) throw error;
-    });
+    await terraform(["init", "-plugin-dir=no-plugins"], { dir, env, timeoutSeconds: 60 }).catch(
+      (error: Error) => {
+        // By then the backend is ready; only the providers that the state names are missing.
+        if (!/Failed to query available provider packages/.test(error.message)) throw error;
+      },
+    );
     const run: StateCommand = (args, input) => terraform(args, { dir, env, input });
     return work((args, input) => run(["state", ...args], input), run);
   });
@@ -53,7 +56,8 @@ export async function readState(
     const state = readStateFile(location.place);
     if (!location.encrypted) return state;
   }
-  return new State(await withBackend(context, configuration, (state) => state(["pull"])));
+  const pull = () => withBackend(context, configuration, (state) => state(["pull"]));
+  return new State(await inTurn(context, pull));
 }
 
 /** Local state is in one checkout only, so elsewhere its absence does not mean that nothing is deployed. */

@@ -1,3 +1,8 @@
+import type { TerraformStack } from "cdktf";
+import { withoutStackTraces } from "../../lib/core/cdktf-internals";
+import type { Manifest } from "../../lib/rotation/manifest";
+import { hasten } from "../../stacks/synthesize";
+
 /** One resource, data source or output, by its arguments in Terraform's spelling. */
 export type Block = Record<string, unknown>;
 
@@ -5,6 +10,7 @@ type ByTypeAndName = Record<string, Record<string, Block>>;
 
 /** A stack's synthesized JSON. */
 export interface Configuration {
+  readonly "//"?: { readonly keyturn?: Manifest };
   readonly terraform?: Block;
   readonly resource?: ByTypeAndName;
   readonly data?: ByTypeAndName;
@@ -13,6 +19,16 @@ export interface Configuration {
   readonly output?: Record<string, Block>;
   readonly import?: { to: string }[];
   readonly [section: string]: unknown;
+}
+
+export const CONFIGURATION_FILE = "cdk.tf.json";
+
+/** What a synth would write, for a stack that has no other files. */
+export function configurationOf(stack: TerraformStack): Configuration {
+  hasten(stack);
+  return JSON.parse(
+    JSON.stringify(withoutStackTraces<unknown>(() => stack.toTerraform())),
+  ) as Configuration;
 }
 
 /** A section's blocks by their addresses, such as `terraform_data.a` and `data.aws_eks_cluster.b`. */

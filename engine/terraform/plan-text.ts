@@ -46,6 +46,23 @@ export function changesIn(plan: string): PlannedChange[] {
   return changes;
 }
 
+/** The outputs that a plan changes, each at the address `output.<name>`. */
+export function outputChangesIn(plan: string): PlannedChange[] {
+  const [, outputs = ""] = plan.split(/^Changes to Outputs:$/m);
+  return [...outputs.matchAll(/^ {2}([+~-]) ([\w-]+) += /gm)].map(([, sign, name]) => ({
+    address: `output.${name}`,
+    resource: `output.${name}`,
+    type: "output",
+    action: { "+": "create", "-": "delete" }[sign ?? ""] ?? "update",
+  }));
+}
+
+/** Terraform's own words, without the line for each resource that it reads. */
+export function withoutReadings(plan: string): string {
+  const reading = /^\S.*: (Refreshing state|Read|Still read|Open|Clos|Preparing import).*\n/gm;
+  return plan.replace(reading, "").trim();
+}
+
 export function describeChanges(changes: PlannedChange[]): string {
   return changes.map(({ action, address }) => `  ${action.padEnd(7)} ${address}`).join("\n");
 }

@@ -14,7 +14,17 @@ export interface Refuge {
   readonly stackDir: string;
   /** Folders to try, in order: the first may well be on the disk that is full. */
   readonly folders: string[];
+  readonly binary: string;
 }
+
+export interface FailedRun {
+  readonly dir: string;
+  /** The state, if Terraform printed it. */
+  readonly dump?: string;
+}
+
+/** Where Terraform puts a state that its backend would not take. */
+export const ERRORED_FILE = "errored.tfstate";
 
 /** Terraform's own advice is about text that keyturn withholds, and a file that it moves. */
 const OWN_ADVICE = /^Error: Failed to persist state to backend[^]*?(?=^Error: |$(?![^]))/m;
@@ -36,28 +46,14 @@ function keepIn(folder: string, state: string): string | undefined {
   }
 }
 
-/** If Terraform could not save its state, keeps that in a private file, and says how to put it back. */
-export function rescueState(
-  { stateFile, stackDir, folders }: Refuge,
-  run: { binary: string; dir: string; dump?: string },
-): Obstacle | undefined {
-  const [errored, aside] = [join(run.dir, "errored.tfstate"), `${run.dir}.tfstate`];
-  let kept: string | undefined;
-  if (run.dump) {
-    // Half a state must not be put in the place of a whole one.
-    const isWhole = /^\}$|^\{.*\}$/m.test(run.dump);
-    for (const folder of isWhole ? folders : []) kept ??= keepIn(folder, run.dump);
-  } else if (existsSync(errored)) {
-    // Terraform found room for this one, and moving it takes none.
-    renameSync(errored, (kept = aside));
-    chmodSync(kept, 0o600);
-  } else return undefined;
+/** Says how to put back a state that is kept in a file, or what to do without one. */
+function obstacleOf({ stateFile, stackDir, binary }: Refuge, kept?: string): Obstacle {
   if (!kept) {
     return new Obstacle(
       "Terraform could not save its state, and no copy of it could be kept. Make room, copy the state's .backup over it if it is local, and deploy.",
     );
   }
-  const terraform = shellLine(run.binary, `-chdir=${stackDir}`);
+  const terraform = shellLine(binary, `-chdir=${stackDir}`);
   const first = stateFile
     ? shellLine("cp", kept, stateFile)
     : `${terraform} init && ${terraform} ${shellLine("state", "push", kept)}`;
@@ -65,4 +61,24 @@ export function rescueState(
     `Terraform could not save its state. It is kept in ${kept}, which holds secrets. Mend the cause, put it back before any other command, and then delete it: ${first}`,
     first,
   );
+}
+
+/** Keeps a state that could not be saved in a private file. */
+export function keepState(refuge: Refuge, state: string): Obstacle {
+  let kept: string | undefined;
+  // Half a state must not be put in the place of a whole one.
+  const isWhole = /^\}$|^\{.*\}$/m.test(state);
+  for (const folder of isWhole ? refuge.folders : []) kept ??= keepIn(folder, state);
+  return obstacleOf(refuge, kept);
+}
+
+/** If Terraform could not save its state, keeps that, and says how to put it back. */
+export function rescueState(refuge: Refuge, { dir, dump }: FailedRun): Obstacle | undefined {
+  if (dump) return keepState(refuge, dump);
+  const [errored, aside] = [join(dir, ERRORED_FILE), `${dir}.tfstate`];
+  if (!existsSync(errored)) return undefined;
+  // Terraform found room for this one, and moving it takes none.
+  renameSync(errored, aside);
+  chmodSync(aside, 0o600);
+  return obstacleOf(refuge, aside);
 }

@@ -4,15 +4,20 @@ import { join } from "node:path";
 import type { Hold } from "../operation";
 import { redact } from "../redact";
 import { hintFor } from "./hints";
-import { rescueState, splitDump } from "./rescue";
-import type { Refuge } from "./rescue";
+import { splitDump } from "./rescue";
+import type { FailedRun } from "./rescue";
 
 export interface RunOptions {
   readonly dir: string;
   readonly env: NodeJS.ProcessEnv;
   /** Without it, standard input stays open, and Terraform may ask. */
   readonly input?: string;
-  readonly refuge?: Refuge;
+  /** Is told when a run has failed, with the state if Terraform printed it. Returns what to add to the error. */
+  readonly rescue?: (failed: FailedRun) => Error | undefined;
+  /** Only for a run that changes nothing. */
+  readonly timeoutSeconds?: number;
+  /** An open file whose lock must last as long as Terraform does, even if keyturn is killed. */
+  readonly lockedFile?: number;
 }
 
 export interface Started {
@@ -34,24 +39,41 @@ function environmentOf({ env, input }: RunOptions): NodeJS.ProcessEnv {
   };
 }
 
-/** Starts `terraform`, or the program in `TERRAFORM_BINARY_NAME`. */
+export function binaryOf(env: NodeJS.ProcessEnv): string {
+  return env.TERRAFORM_BINARY_NAME || "terraform";
+}
+
 export function startTerraform(args: string[], options: RunOptions): Started {
-  const { dir, env, input, refuge } = options;
-  const binary = env.TERRAFORM_BINARY_NAME || "terraform";
-  const limits = { maxBuffer: 2 ** 29, cleanup: false, reject: false, extendEnv: false };
+  const { dir, env, input, rescue, lockedFile, timeoutSeconds = 0 } = options;
+  const binary = binaryOf(env);
+  const limits = {
+    maxBuffer: 2 ** 29,
+    cleanup: false,
+    reject: false,
+    extendEnv: false,
+    timeout: timeoutSeconds * 1000,
+  };
   // Writing even nothing to a process that has ended is an error, which would lose what it said.
-  const stdin = input === "" ? ({ stdin: "ignore" } as const) : { input };
-  const child = execa(binary, args, { cwd: dir, env: environmentOf(options), ...stdin, ...limits });
+  const stdio = [input === "" ? "ignore" : "pipe", "pipe", "pipe", lockedFile ?? "ignore"] as const;
+  const streams = { stdio, input: input || undefined };
+  const child = execa(binary, args, {
+    cwd: dir,
+    env: environmentOf(options),
+    ...streams,
+    ...limits,
+  });
   const finished = child.then((result) => {
     if ("code" in result && result.code === "ENOENT") {
       throw new Error(`${binary} is not on the PATH; install it, or set TERRAFORM_BINARY_NAME`);
     }
     if (!result.failed) return result.stdout;
+    if (result.timedOut)
+      throw new Error(`${binary} ${args[0]} got no answer in ${timeoutSeconds} s`);
     const { said, dump } = splitDump(result.stderr ?? "");
     const how = result.signal
       ? `was killed by ${result.signal}.`
       : `failed:\n${redact(said.trim(), env)}\n${hintFor(said)}`.trim();
-    const failure = (refuge && rescueState(refuge, { binary, dir, dump })) ?? new Error();
+    const failure = rescue?.({ dir, dump }) ?? new Error();
     failure.message = `${binary} ${args[0]} ${how}\n${failure.message}`.trim();
     throw failure;
   });

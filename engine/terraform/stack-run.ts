@@ -1,23 +1,34 @@
 import { App } from "cdktf";
-import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
-import { makePrivateFolder, outputFolder, privateFolder } from "../../stacks/folders";
 import type { Project } from "../../stacks/config/project";
-import type { KeyturnStack } from "../../stacks/keyturn-stack";
-import { isForeignOutput } from "../../stacks/output";
-import { stateLocation } from "../../stacks/state/location";
+import { makePrivateFolder } from "../../stacks/folders";
+import { inTurn } from "../concurrency";
+import { lockSecondsOf } from "../context";
 import type { Context } from "../context";
 import type { Hold } from "../operation";
+import { redact } from "../redact";
+import { CONFIGURATION_FILE } from "./configuration";
+import type { Configuration } from "./configuration";
+import { homeOf, refugeOf } from "./places";
 import { changesInJson } from "./plan-json";
-import { changesIn } from "./plan-text";
+import { changesIn, withoutReadings } from "./plan-text";
 import type { PlannedChange } from "./plan-text";
+import { copyLockFile, installProviders } from "./providers";
+import { rescueState } from "./rescue";
 import { scratchFolder, startTerraform, terraform } from "./run";
 import type { RunOptions, Started } from "./run";
 
-const LOCK_FILE = ".terraform.lock.hcl";
 const PLAN_FILE = "tfplan";
-const PATIENCE = "-lock-timeout=2m";
 const NEEDS_INIT = /(terraform|tofu)\s+init|plugins are not installed/;
 
 export interface Scope {
@@ -27,16 +38,26 @@ export interface Scope {
   /** Goes by the state, without reading what exists. Data sources are still read. */
   readonly skipRefresh?: boolean;
   /**
-   * Saves the plan, which then tells each update's paths, and holds no lock until it is applied.
-   * Otherwise one Terraform plans and waits, which spares loading a large state three times.
+   * Saves the plan, which then holds no lock or process until it is applied. Otherwise one Terraform
+   * plans and waits, which spares loading the state and the providers twice.
    */
   readonly saved?: boolean;
+  /** Saves the plan, and has a second process tell each update's paths, and the drift behind it. */
+  readonly detailed?: boolean;
+}
+
+/** Terraform on a stack, whole or in parts. */
+export interface Run {
+  /** The last plan in Terraform's words, fit to show. */
+  readonly text: string;
+  /** Plans, and returns what would change. Nothing does until `apply`. */
+  plan(scope: Scope): Promise<PlannedChange[]>;
+  apply(): Promise<void>;
 }
 
 function flagsFor({ targets = [], replace = [], destroy, skipRefresh }: Scope): string[] {
-  const modes = [PATIENCE, destroy && "-destroy", skipRefresh && "-refresh=false"];
   return [
-    ...modes.flatMap((flag) => flag || []),
+    ...[destroy && "-destroy", skipRefresh && "-refresh=false"].flatMap((flag) => flag || []),
     ...targets.map((target) => `-target=${target}`),
     ...replace.map((each) => `-replace=${each}`),
   ];
@@ -57,69 +78,94 @@ function planOf({ process: child, finished }: Started): Promise<string> {
 }
 
 /**
- * Terraform on a stack or a part of one, in a private folder: `cdktf.out` only ever holds whole stacks.
- * It shares the real folder's providers and lock file.
+ * Terraform in a private folder: `cdktf.out` only ever holds whole stacks. It shares the real folder's
+ * providers and lock file.
  */
-export class StackRun<S extends KeyturnStack = KeyturnStack> {
-  readonly stack: S;
+export class StackRun implements Run {
+  readonly dir: string;
+  text = "";
   private readonly options: RunOptions;
-  /** Keeps the providers and the lock file between runs. */
   private readonly home: string;
   private readonly stateFile?: string;
+  private readonly patience: string;
   /** The Terraform that holds the state's lock, and waits for an answer. */
   private waiting?: Started;
 
-  constructor({ env }: Context, project: Project, hold: Hold, build: (app: App) => S) {
-    const dir = scratchFolder(makePrivateFolder(project, "run"), hold);
+  /** With `apart`, it works on a state in its own folder, and knows nothing of the stack's. */
+  constructor(
+    private readonly context: Context,
+    project: Project,
+    private readonly name: string,
+    hold: Hold,
+    apart?: Pick<RunOptions, "rescue" | "lockedFile">,
+  ) {
+    const dir = (this.dir = scratchFolder(makePrivateFolder(project, "run"), hold));
     hold(() => this.decline());
-    const app = new App({ outdir: dir, stackTraces: false });
-    const name = (this.stack = build(app)).node.id;
-    app.synth();
-    const synthesized = join(dir, "stacks", name);
-    for (const file of readdirSync(synthesized))
-      renameSync(join(synthesized, file), join(dir, file));
-
-    const stackDir = join(outputFolder(project), "stacks", name);
-    // A run must not disturb the backend that another file's output is set up for.
-    const isForeign = isForeignOutput(project, outputFolder(project));
-    this.home = isForeign ? join(privateFolder(project, "stacks"), name) : stackDir;
-    copyIfThere(join(this.home, LOCK_FILE), join(dir, LOCK_FILE));
-    const { type, place } = stateLocation(project, name);
-    this.stateFile = type === "local" ? place : undefined;
-    const folders = [
-      makePrivateFolder(project, "state"),
-      env.HOME ?? [],
-      tmpdir(),
-      "/dev/shm",
-    ].flat();
-    const refuge = { stateFile: this.stateFile, stackDir, folders };
-    this.options = { dir, env: { ...env, TF_DATA_DIR: join(this.home, ".terraform") }, refuge };
+    this.home = homeOf(project, name);
+    this.patience = `-lock-timeout=${lockSecondsOf(context)}s`;
+    copyLockFile(this.home, dir);
+    const dataDir = join(apart ? dir : this.home, ".terraform");
+    const refuge = refugeOf(context, project, name);
+    this.stateFile = apart ? undefined : refuge.stateFile;
+    const env = { ...context.env, TF_DATA_DIR: dataDir, ...(apart && { TF_WORKSPACE: "" }) };
+    this.options = { dir, env, rescue: (failed) => rescueState(refuge, failed), ...apart };
+    if (!apart) return;
+    for (const folder of [dataDir, this.providers]) mkdirSync(folder, { recursive: true });
+    symlinkSync(this.providers, join(dataDir, "providers"));
   }
 
-  /** Plans, and returns what would change. Nothing does until `apply`. */
+  /** Fills the folder with the stack that `build` adds. */
+  synthesize<T>(build: (app: App) => T): T {
+    const app = new App({ outdir: this.dir, stackTraces: false });
+    const built = build(app);
+    app.synth();
+    const synthesized = join(this.dir, "stacks", this.name);
+    for (const file of readdirSync(synthesized))
+      renameSync(join(synthesized, file), join(this.dir, file));
+    return built;
+  }
+
+  /** Fills the folder with a stack that is synthesized already. */
+  write(configuration: Configuration): this {
+    writeFileSync(join(this.dir, CONFIGURATION_FILE), JSON.stringify(configuration));
+    return this;
+  }
+
   plan(scope: Scope): Promise<PlannedChange[]> {
+    const flags = [this.patience, ...flagsFor(scope)];
+    const saves = scope.saved || scope.detailed;
+    const backup = this.stateFile || this.options.lockedFile ? ["-backup=-"] : [];
+    const args = saves ? ["plan", `-out=${PLAN_FILE}`] : ["apply", ...backup];
     return this.initialized(async () => {
       await this.decline();
-      if (scope.saved) {
-        await terraform(["plan", `-out=${PLAN_FILE}`, ...flagsFor(scope)], this.options);
-        const json = await terraform(["show", "-json", PLAN_FILE], this.options);
-        return changesInJson(JSON.parse(json) as object);
-      }
-      const backup = this.stateFile ? ["-backup=-"] : [];
-      this.waiting = startTerraform(["apply", ...backup, ...flagsFor(scope)], this.options);
-      return changesIn(await planOf(this.waiting));
+      const started = startTerraform([...args, ...flags], {
+        ...this.options,
+        input: saves ? "" : undefined,
+      });
+      this.waiting = saves ? undefined : started;
+      const printed = await planOf(started);
+      this.text = redact(withoutReadings(printed), this.context.env);
+      if (!scope.detailed) return changesIn(printed);
+      const json = await terraform(["show", "-json", PLAN_FILE], this.options);
+      return changesInJson(JSON.parse(json) as object);
     });
   }
 
-  /** Applies the last plan. */
-  async apply(): Promise<void> {
-    const { stateFile, waiting } = this;
-    if (!waiting) return void (await terraform(["apply", PATIENCE, PLAN_FILE], this.options));
-    // Made under Terraform's lock. Terraform itself would encode the whole state three times for it.
-    if (stateFile && waiting.process.exitCode === null && statSync(stateFile).size > 0) {
-      copyFileSync(stateFile, `${stateFile}.backup`);
-    }
-    await this.answer("yes");
+  apply(): Promise<void> {
+    return this.inTurn(async () => {
+      const { stateFile, waiting } = this;
+      if (!waiting)
+        return void (await terraform(["apply", this.patience, PLAN_FILE], this.options));
+      // Made under Terraform's lock. Terraform itself would encode the whole state three times for it.
+      if (stateFile && waiting.process.exitCode === null && statSync(stateFile).size > 0) {
+        copyFileSync(stateFile, `${stateFile}.backup`);
+      }
+      await this.answer("yes");
+    });
+  }
+
+  private get providers(): string {
+    return join(this.home, ".terraform", "providers");
   }
 
   private async decline(): Promise<void> {
@@ -134,19 +180,22 @@ export class StackRun<S extends KeyturnStack = KeyturnStack> {
     await waiting?.finished;
   }
 
-  /** Initializes only when Terraform asks for it, which spares a second at each run. */
-  private initialized<T>(work: () => Promise<T>): Promise<T> {
-    return work().catch(async (error: Error) => {
-      if (!NEEDS_INIT.test(error.message)) throw error;
-      mkdirSync(this.home, { recursive: true });
-      await terraform(["init", "-reconfigure"], this.options);
-      // It only ever gains providers, which the next run must not have to look up again.
-      copyIfThere(join(this.options.dir, LOCK_FILE), join(this.home, LOCK_FILE));
+  /** After an interrupt, what is still in the queue does not start. */
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    return inTurn(this.context, () => {
+      this.context.signal?.throwIfAborted();
       return work();
     });
   }
-}
 
-function copyIfThere(from: string, to: string): void {
-  if (existsSync(from)) copyFileSync(from, to);
+  /** Initializes only a new folder, or when Terraform asks for it, which spares a second at each run. */
+  private initialized<T>(work: () => Promise<T>): Promise<T> {
+    const install = () => installProviders(this.context, this.home, this.options).then(work);
+    return this.inTurn(() => {
+      if (!existsSync(this.providers) || readdirSync(this.providers).length === 0) return install();
+      return work().catch((error: Error) =>
+        NEEDS_INIT.test(error.message) ? install() : Promise.reject(error),
+      );
+    });
+  }
 }

@@ -43,6 +43,8 @@ export interface Area extends Pick<
   readonly home?: string;
   /** The addresses that serve all holders. A rotation may do anything to these. */
   readonly shared?: string[];
+  /** The name of the local that adds lines to the ledger. */
+  readonly memory?: string;
 }
 
 /** Stands for a server and its CA, which would add a kilobyte to the manifest for each user. */

@@ -1,6 +1,6 @@
 import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import { DataKubernetesConfigMapV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-config-map-v1";
-import { Lazy, Token } from "cdktf";
+import { Lazy, TerraformLocal, Token } from "cdktf";
 import type { TerraformMetaArguments, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { expr } from "../core/expression";
@@ -32,8 +32,11 @@ export class Ledger extends Construct {
   readonly check: DataKubernetesConfigMapV1;
   /** Set for a configuration with only some of the holders, in which the others have not been removed. */
   partial = false;
-  /** Lines for names that the cluster may have none for, as after the ConfigMap was deleted. */
-  remembered: Record<string, string> = {};
+  /**
+   * An empty local. `keyturn deploy` fills it with lines for names that the cluster may have none for,
+   * as after the ConfigMap was deleted.
+   */
+  readonly memory: TerraformLocal;
   private readonly wanted: string;
 
   constructor(
@@ -44,6 +47,7 @@ export class Ledger extends Construct {
     super(scope, id);
     const { namespace, provider, dependsOn } = props;
     this.wanted = share(this, "Wanted", expr`${props.versions}`);
+    this.memory = new TerraformLocal(this, "Remembered", expr`{}`);
     const line = expr`try(self.data[name], "0")`;
     const last = expr`trimprefix(${line}, ${REMOVED})`;
     const floor = expr`(startswith(${line}, ${REMOVED}) ? 1 : 0) + ${last}`;
@@ -67,8 +71,7 @@ export class Ledger extends Construct {
   write(home: TerraformResource): TerraformResource {
     const { namespace, provider } = this.props;
     const mark = Lazy.stringValue({ produce: () => (this.partial ? "" : REMOVED) });
-    const remembered = Lazy.anyValue({ produce: () => this.remembered });
-    const former = expr`{for name, line in merge(${remembered}, ${this.check}.data) : name => startswith(line, ${REMOVED}) ? line : "\${${mark}}\${line}"}`;
+    const former = expr`{for name, line in merge(${this.memory.asString}, ${this.check}.data) : name => startswith(line, ${REMOVED}) ? line : "\${${mark}}\${line}"}`;
     return new ConfigMapV1(this, "Versions", {
       provider,
       dependsOn: [home],

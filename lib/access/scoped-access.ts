@@ -89,6 +89,7 @@ export class ScopedAccess extends Construct {
       endpoint: digest,
       home: addressOf(home),
       shared: [this.ledger.write(home), claims.firstFolder].map(addressOf),
+      memory: this.ledger.memory.friendlyUniqueId,
       clusterProvider: referenceTo(providers.kubernetes),
       vaultProvider: referenceTo(providers.vault),
     });

@@ -17,3 +17,9 @@ export function valueAt(data: unknown, path: readonly string[]): unknown {
       : undefined;
   return path.reduce(step, data);
 }
+
+/** A copy of plain data with another value under a path. All that is beside the path is shared. */
+export function withValueAt<T>(data: T, [key, ...rest]: readonly string[], value: unknown): T {
+  if (key === undefined) return value as T;
+  return { ...data, [key]: withValueAt(valueAt(data, [key]), rest, value) };
+}

@@ -76,13 +76,17 @@ export function refuseMovedState(project: Project): void {
   refuse([...moveFault(project, moves), ...retargeted]);
 }
 
-/** Records the file's stacks, unless one is lost or has moved, which would go unnoticed. */
-export function updateRecord(project: Project): void {
+/** The file's stacks as records. Throws if one is lost or has moved, which would go unnoticed. */
+export function checkedRecords(project: Project): StackRecords {
   const { records, vanished, moves, retargeted } = compareWithRecord(project);
   const lost = vanished.map(
     (name) =>
       `${name} is no longer in the configuration, but what it made lives on. Put it back, destroy it with "${keyturnCommand(project, "remove", name)}", or add --forget to leave it be.`,
   );
   refuse([...lost, ...unrecordedFaults(project), ...moveFault(project, moves), ...retargeted]);
-  writeRecord(project, records);
+  return records;
+}
+
+export function updateRecord(project: Project): void {
+  writeRecord(project, checkedRecords(project));
 }

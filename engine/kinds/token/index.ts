@@ -39,22 +39,24 @@ export const token: Kind<"token", Held, RealToken> = {
   revocable: {
     // The API server remembers a success for 10 s, and takes a moment to see that an account is gone.
     cacheSeconds: 11,
-    async exposure({ facts, recorded }, systems) {
+    async exposure({ facts, recorded, strays }, systems) {
       // Former grants count too: the thief had them, even if a binding has gone since.
       const grants = [facts, ...recorded.map((each) => each.facts)].flatMap(
-        (each) => each.grants ?? [],
+        (each) => each?.grants ?? [],
       );
       if (!systems) {
         return grants.some(mayReachTokens)
           ? { way: "has a role that may reach them", through: [] }
           : undefined;
       }
-      const rbac = await Rbac.read(systems, facts.clusterProvider);
-      const accounts = recorded.flatMap(({ held }) => held.accounts);
-      const home = accounts[0]?.namespace ?? facts.namespace;
-      const subjects = [facts.account, ...accounts.map(({ name }) => name)].map((name) =>
-        subjectOf(home, name),
-      );
+      const rbac = await Rbac.read(systems, facts?.clusterProvider);
+      const accounts = [
+        ...recorded.flatMap(({ held }) => held.accounts),
+        ...strays.flatMap(({ account }) => account ?? []),
+        ...(facts ? [{ namespace: facts.namespace, name: facts.account }] : []),
+      ];
+      const home = accounts[0]?.namespace ?? "";
+      const subjects = accounts.map(({ name }) => subjectOf(home, name));
       const bound = rbac.bindingsOf([...subjects, ...groupsOf(home)]).map(powerOf);
       return reachOf([...bound, ...grants.flatMap((each) => powersOf(each, rbac))], home, rbac);
     },

@@ -7,9 +7,10 @@ import { unique } from "../../../lib/core/names";
 import { claimsOf, subjectOf } from "../../../lib/kubernetes/token-claims";
 import { shellLine } from "../../../stacks/command-lines";
 import { isManaged } from "../../clients/metadata";
+import type { Stray } from "../stray";
 import { recordedTokens } from "./recorded";
 import { holderOf, listIn } from "./strays";
-import type { Search, Stray } from "./strays";
+import type { Search } from "./strays";
 
 /**
  * The entries of an area's folder that the state lacks. The least policy may not list the folder, so it

@@ -6,26 +6,9 @@ import { fullName, isManaged } from "../../clients/metadata";
 import type { Listed, Metadata } from "../../clients/metadata";
 import type { Systems } from "../../systems";
 import type { State } from "../../terraform/state";
+import type { Stray } from "../stray";
 import { RBAC_API } from "./rbac";
 import { deleteCommand } from "./rights";
-
-/** Something in an area that the state lacks: left by a killed run, or put there by someone else. */
-export interface Stray {
-  /** Such as `serviceaccount acme-access/dave`. */
-  readonly what: string;
-  /** The name of its holder, as far as that can be told. */
-  readonly name: string;
-  /** Whether keyturn made it for this area. Nothing else is ever deleted. */
-  readonly ours: boolean;
-  /** Whether a deploy would make one of that name. */
-  readonly wanted: boolean;
-  /** Whether it is an account or a token, and so signs in. */
-  readonly signsIn?: boolean;
-  /** Whether a deploy imports it as it is. */
-  readonly adopted?: boolean;
-  readonly byHand: string;
-  remove(): Promise<void>;
-}
 
 export interface Search {
   readonly area: Area;
@@ -102,6 +85,12 @@ export async function clusterStrays(search: Search): Promise<Stray[]> {
         name: holderOf(each),
         ours: isManaged(each),
         wanted: byAccount.has(each.name),
+        account: {
+          namespace: home,
+          name: each.name,
+          uid: each.uid,
+          version: Number(each.annotations?.[VERSION_ANNOTATION]) || 0,
+        },
         adopted: byAccount.get(each.name)?.adopted,
         signsIn: true,
       })),

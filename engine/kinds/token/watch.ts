@@ -1,13 +1,14 @@
 import pMap from "p-map";
 import { unique } from "../../../lib/core/names";
 import { claimsOf, subjectOf } from "../../../lib/kubernetes/token-claims";
-import { InputError, messageOf } from "../../../stacks/config/errors";
+import { InputError } from "../../../stacks/config/errors";
+import { TokenHolder } from "../../clients/cluster";
 import type { Listed } from "../../clients/metadata";
 import type { VaultEntry } from "../../clients/vault";
 import { waitFor } from "../../clients/wait";
 import type { Systems } from "../../systems";
 import type { Target } from "../../target";
-import type { Raise, Recorded, Watch } from "../kind";
+import type { Raise, Recorded, Taken, Watch } from "../kind";
 import { entryOf } from "./recorded";
 import type { Account, Held } from "./recorded";
 
@@ -19,10 +20,10 @@ type TokenRaise = Raise<"token", Held>;
 type Departed = Recorded<"token", Held>;
 
 /** The accounts that a rotation deletes, each with its holder. */
-function doomedAccounts(
-  raises: TokenRaise[],
-  departed: Departed[],
-): (Account & { holder: string })[] {
+function doomedAccounts({
+  raises,
+  departed,
+}: Taken<"token", Held>): (Account & { holder: string })[] {
   const of = (holder = "", { held }: Departed) =>
     held.accounts.map((each) => ({ ...each, holder }));
   const replaced = raises
@@ -51,34 +52,42 @@ export function refuseLockOut(
 
 /** Notes which tokens a rotation must kill, and afterwards watches them die and the new ones work. */
 export async function watchTokens(
-  raises: TokenRaise[],
-  departed: Departed[],
+  taken: Taken<"token", Held>,
   target: Target,
   systems: Systems,
   signal?: AbortSignal,
 ): Promise<Watch> {
-  const accounts = doomedAccounts(raises, departed);
-  refuseLockOut(target, accounts);
+  const { raises, departed, strays } = taken;
+  const accounts = doomedAccounts(taken);
+  const strayAccounts = strays.flatMap(({ name, account }) =>
+    account ? { ...account, holder: name } : [],
+  );
+  refuseLockOut(target, [...accounts, ...strayAccounts]);
   const read = async ({ thing }: TokenRaise): Promise<VaultEntry | undefined> =>
     systems.vault().read(thing.facts.vaultPath);
+  /** The tokens that nothing ties to the file's cluster, whose refusal there would prove nothing. */
+  const untied = new Set<string | undefined>();
   const until = (
     what: string,
     entry: VaultEntry,
     state: "isRefused" | "isAccepted",
-  ): Promise<unknown> =>
-    waitFor(what, () => systems.cluster().asHolder(entry)[state](), PATIENCE_SECONDS, signal);
+  ): Promise<unknown> => {
+    const holder = untied.has(entry.token)
+      ? new TokenHolder(entry)
+      : systems.cluster().asHolder(entry);
+    return waitFor(what, () => holder[state](), PATIENCE_SECONDS, signal);
+  };
 
   const doomed = departed.flatMap(({ held }) => entryOf(held) ?? []);
-  let [obstacle, knowsAll]: [string | undefined, boolean] = [undefined, true];
+  const strayUids = new Set<string | undefined>(strayAccounts.map(({ uid }) => uid));
+  let obstacle: Error | undefined;
   const remember = async (raise: TokenRaise): Promise<void> => {
     const held = raise.thing.recorded.map((each) => each.held);
-    const delivered = await read(raise).catch(
-      (error: unknown) => void (obstacle = messageOf(error)),
-    );
+    const delivered = await read(raise).catch((error: Error) => void (obstacle = error));
     // The state's first: an entry in Vault may have been edited.
     const entry = held.map(entryOf).find(Boolean) ?? delivered;
-    knowsAll &&= !!entry?.server;
     if (!entry?.server || raise.to === raise.from) return;
+    if (held.length === 0 && !strayUids.has(claimsOf(entry.token).uid)) untied.add(entry.token);
     // After an older state was restored, Vault has a newer token of the same account.
     const isNewer = !raise.leaves && claimsOf(delivered?.token).sub === claimsOf(entry.token).sub;
     const tokens = unique([
@@ -89,14 +98,15 @@ export async function watchTokens(
     const dying = tokens.filter((token) => token && !(raise.leaves && token === entry.token));
     doomed.push(...dying.map((token) => ({ ...entry, token })));
   };
-  await pMap(raises, remember, CONCURRENCY);
 
   const accepted = async (raise: TokenRaise): Promise<void> => {
     const entry = await read(raise);
     if (!entry) throw new Error(`Vault has no entry for ${raise.thing.name}`);
     await until(`${raise.thing.name}'s new token`, entry, "isAccepted");
   };
-  const bySubject = new Map(accounts.map((each) => [subjectOf(each.namespace, each.name), each]));
+  const bySubject = new Map(
+    [...accounts, ...strayAccounts].map((each) => [subjectOf(each.namespace, each.name), each]),
+  );
   const refused = async (entry: VaultEntry): Promise<{ name: string; version?: number }> => {
     const { sub = "", secret = "" } = claimsOf(entry.token);
     const { holder: name = sub, version: recorded } = bySubject.get(sub) ?? {};
@@ -116,8 +126,7 @@ export async function watchTokens(
   };
   return {
     doomed: await Promise.all(accounts.map(remover)),
-    obstacle,
-    knowsAll,
+    recall: () => pMap(raises, remember, CONCURRENCY).then(() => obstacle),
     oldRefused: () => pMap(doomed, refused, CONCURRENCY),
     newAccepted: async () => void (await pMap(raises, accepted, CONCURRENCY)),
   };
