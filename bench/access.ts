@@ -2,11 +2,12 @@ import { parse } from "yaml";
 import type { Sandbox } from "../sandbox/sandbox";
 import { startPostgres } from "../sandbox/servers/postgres";
 import { Workspace } from "../sandbox/workspace";
+import { outwaitTokenCache } from "./holders";
 import { fleet } from "./inputs";
 import { medians, report, time } from "./measure";
 import type { Work } from "./measure";
+import type { Options } from "./options";
 import { plainHcl } from "./plain-hcl";
-import type { PlainJobs } from "./plain-hcl";
 
 const STACK = "c0-access";
 const ROUNDS = 3;
@@ -41,13 +42,6 @@ async function benchOtherRotations(workspace: Workspace, plainRotate: Work): Pro
   }
 }
 
-async function benchSeveral(workspace: Workspace, plain: PlainJobs, count: number): Promise<void> {
-  const names = Array.from({ length: count }, (_, index) => `u${100 + index}`);
-  const ours = await time(() => workspace.keyturn(["rotate", STACK, ...names, "--apply", "--yes"]));
-  const theirs = await time(plain.rotateFirst(count));
-  report([`The same for ${count} users at once`, ours], ["full apply of plain HCL", theirs]);
-}
-
 /** keyturn and plain HCL on the same servers, each ready for its first apply. */
 async function contenders(sandbox: Sandbox, users: number, backend: "local" | "pg") {
   const [cluster] = await Promise.all([sandbox.startKubernetes(), sandbox.startVault()]);
@@ -62,7 +56,7 @@ async function contenders(sandbox: Sandbox, users: number, backend: "local" | "p
 }
 
 /** Nobody has used the old token in the last 10 s, so the API server's cache does not count. */
-export async function benchAccess(sandbox: Sandbox, users: number): Promise<void> {
+export async function benchSmall(sandbox: Sandbox, { users = 10 }: Options): Promise<void> {
   const { plain, workspace, terraform } = await contenders(sandbox, users, "local");
   const first = { ours: await time(() => terraform.apply()), plain: await time(plain.apply) };
   const times = await medians(ROUNDS, {
@@ -72,27 +66,22 @@ export async function benchAccess(sandbox: Sandbox, users: number): Promise<void
     plainRotate: plain.rotate,
     plan: () => terraform.raw(["plan", "-detailed-exitcode"]),
     plainPlan: plain.plan,
-    pause: () => new Promise((resolve) => setTimeout(resolve, users < 500 ? 10_000 : 0)),
+    pause: outwaitTokenCache,
   });
-  const goal = (ratio: number): number | undefined => (users === 500 ? ratio : undefined);
   const job = (name: string): string => `${name}, ${users} users`;
-  report([job("First apply"), first.ours], ["plain HCL", first.plain], goal(1));
-  report([job("Empty plan"), times.plan], ["plain HCL", times.plainPlan], goal(1));
+  report([job("First apply"), first.ours], ["plain HCL", first.plain]);
+  report([job("Empty plan"), times.plan], ["plain HCL", times.plainPlan]);
   report(
     [job("`rotate --apply` of one"), times.rotate],
     ["full apply of plain HCL", times.plainRotate],
-    goal(3),
   );
-  if (users === 500) {
-    await benchOtherRotations(workspace, plain.rotate);
-    await benchSeveral(workspace, plain, 20);
-  }
-  report([job("`verify`"), times.verify], ["`terraform plan`", times.plan], goal(1));
+  await benchOtherRotations(workspace, plain.rotate);
+  report([job("`verify`"), times.verify], ["`terraform plan`", times.plan]);
   report([job("`status`"), times.status], ["`terraform plan`", times.plan]);
 }
 
 /** A team's state. Terraform writes that only now and then, so jobs on every user are timed here. */
-export async function benchSharedState(sandbox: Sandbox, users: number): Promise<void> {
+export async function benchSharedState(sandbox: Sandbox, { users = 500 }: Options): Promise<void> {
   await startPostgres(sandbox);
   const { plain, workspace, terraform } = await contenders(sandbox, users, "pg");
   const compare = async (job: string, rounds: number, ours: Work, theirs: Work): Promise<void> => {
@@ -109,7 +98,7 @@ export async function benchSharedState(sandbox: Sandbox, users: number): Promise
     "`--all --revoke`",
     1,
     keyturn("rotate", STACK, "--all", "--revoke", "--apply"),
-    plain.rotateFirst(users),
+    plain.rotateAll,
   );
   await compare("`remove`", 1, keyturn("remove", STACK), plain.destroy);
 }

@@ -16,15 +16,15 @@ export function manyCertificates(count: number, names: number): object {
   return { name: "acme", zones: { "example.com": { id: "Z1" } }, certificates };
 }
 
+export function editor(): object {
+  return { clusterRole: "edit", namespaces: ["default"], version: 1 };
+}
+
 export function fleet(clusters: number, users: number, reach: object): object {
   const access = (requesterId: string): object => ({
     cloudAccount: "retail",
     requesterId,
-    users: numbered("u", users, () => ({
-      clusterRole: "edit",
-      namespaces: ["default"],
-      version: 1,
-    })),
+    users: numbered("u", users, editor),
   });
   return {
     name: "acme",

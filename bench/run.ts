@@ -1,26 +1,36 @@
 import { cpus } from "node:os";
 import { Sandbox } from "../sandbox/sandbox";
 import { runProgram } from "../stacks/config/errors";
-import { benchAccess, benchSharedState } from "./access";
+import { benchSharedState, benchSmall } from "./access";
 import { benchAuth } from "./auth";
+import { benchFleet } from "./fleet";
+import { benchLarge } from "./large";
 import { HEADER } from "./measure";
+import { parseCommandLine } from "./options";
+import type { Options } from "./options";
 import { benchStacks } from "./stacks";
 import { benchSynth } from "./synth";
 
-const SUITES = {
+const SUITES: Record<string, (sandbox: Sandbox, options: Options) => Promise<void>> = {
   synth: benchSynth,
   auth: benchAuth,
-  small: (sandbox: Sandbox) => benchAccess(sandbox, 10),
-  large: (sandbox: Sandbox) => benchAccess(sandbox, 500),
-  shared: (sandbox: Sandbox) => benchSharedState(sandbox, 500),
+  small: benchSmall,
+  fleet: benchFleet,
+  large: benchLarge,
+  reissue: (sandbox, options) => benchLarge(sandbox, options, true),
+  shared: benchSharedState,
   stacks: benchStacks,
 };
 
 void runProgram(async () => {
-  const wanted = process.argv.slice(2);
-  const suites = Object.entries(SUITES).filter(([name]) => !wanted.length || wanted.includes(name));
-  if (suites.length === 0) throw new Error(`The suites are ${Object.keys(SUITES).join(", ")}.`);
+  const [names, options] = parseCommandLine(Object.keys(SUITES));
+  const wanted = new Set(names);
+  // It has all the rows of `large`.
+  if (wanted.has("reissue")) wanted.delete("large");
   console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
-  if (suites.some(([name]) => name !== "stacks")) console.log(HEADER);
-  for (const [, suite] of suites) await Sandbox.run(suite);
+  if (names.some((name) => name !== "stacks")) console.log(HEADER);
+  for (const [name, suite] of Object.entries(SUITES)) {
+    // A suite that fails sets the exit status, and the others still run.
+    if (wanted.has(name)) await runProgram(() => Sandbox.run((sandbox) => suite(sandbox, options)));
+  }
 });
