@@ -14,6 +14,11 @@ export interface Providers {
   aws(reference: string): AwsIdentity;
 }
 
+function listingKey(cluster: string | undefined, path: string, options: ListOptions): string {
+  const { metadataOnly = false, labelSelector = "", fieldSelector = "" } = options;
+  return `${cluster} list ${path} ${metadataOnly} ${labelSelector}\n${fieldSelector}`;
+}
+
 /** One look at the real systems behind a stack. Its things share each client, listing and object. */
 export class Systems {
   private readonly made = new Map<string, unknown>();
@@ -46,9 +51,10 @@ export class Systems {
     return this.share(`${cluster} ${path}`, () => this.cluster(cluster).get<T>(path));
   }
 
-  /** A whole collection, in one listing. */
-  list<T>(cluster: string | undefined, path: string, options?: ListOptions): Promise<T[]> {
-    return this.share(`${cluster} list ${path}`, () =>
+  /** A whole collection, in one listing. A full one that was asked for before serves `metadataOnly` too. */
+  list<T>(cluster: string | undefined, path: string, options: ListOptions = {}): Promise<T[]> {
+    const full = listingKey(cluster, path, { ...options, metadataOnly: false });
+    return this.share(this.made.has(full) ? full : listingKey(cluster, path, options), () =>
       this.cluster(cluster).list<T>(path, options),
     );
   }
@@ -57,9 +63,9 @@ export class Systems {
   objects<T extends { metadata: { name: string } }>(
     cluster: string | undefined,
     path: string,
-    options?: ListOptions,
+    options: ListOptions = {},
   ): Promise<Map<string, T>> {
-    return this.share(`${cluster} ${path}`, async () => {
+    return this.share(`named ${listingKey(cluster, path, options)}`, async () => {
       const items = await this.list<T>(cluster, path, options);
       return new Map(items.map((item) => [item.metadata.name, item]));
     });

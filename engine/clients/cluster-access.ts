@@ -6,7 +6,14 @@ import type { ProviderSettings } from "./kubernetes/provider-settings";
 
 /** How the administrator reaches a cluster. Making one reads no file and calls nobody. */
 export type ClusterAccess =
-  | { readonly kind: "kubeconfig"; path: string; context: string; route: Route }
+  /** `cloud` is the way in that the kubeconfig takes the place of. */
+  | {
+      readonly kind: "kubeconfig";
+      path: string;
+      context: string;
+      route: Route;
+      cloud?: ClusterAccess;
+    }
   | { readonly kind: "eks"; eks: EksSettings }
   | { readonly kind: "gke"; server: string; caData: string }
   | {
@@ -27,7 +34,8 @@ export function accessOfCluster(
   if (kubeconfig) {
     const { path, context, server, caData, tlsServerName, insecure, proxyUrl } = kubeconfig;
     const route = { server, caData, tlsServerName, insecure, proxyUrl };
-    return { kind: "kubeconfig", path, context, route };
+    const cloud = accessOfCluster({ ovh, eks, gke }, createdKubeId);
+    return { kind: "kubeconfig", path, context, route, cloud };
   }
   if (ovh) {
     const { endpoint, serviceName, kubeId = createdKubeId } = ovh;

@@ -46,6 +46,7 @@ export class Kubernetes {
   private readonly session = new Renewed(() => this.signIn());
   private readonly route = once(() => this.ownRoute());
   private readonly holders = new Map<string, JsonApi>();
+  private lookup?: ReturnType<typeof locate>;
 
   constructor(
     private readonly access: ClusterAccess,
@@ -93,6 +94,14 @@ export class Kubernetes {
   /** Deletes the object with this uid. Another of the same name stays, and none is no failure. */
   async delete(path: string, uid: string): Promise<void> {
     await this.call("DELETE", path, { body: { preconditions: { uid } } }, [202, 404, 409]);
+  }
+
+  /** The address and CA that a cloud gives for the cluster. Nothing if it is not that cloud's. */
+  async foundAt(cloud: "eks" | "ovh"): Promise<Route | undefined> {
+    const { access, env, shared } = this;
+    if (access.kind === cloud) return routeOf(await this.context());
+    if (access.kind !== "kubeconfig" || access.cloud?.kind !== cloud) return undefined;
+    return routeOf(await (this.lookup ??= locate(access.cloud, env, shared)));
   }
 
   /** Needs neither the administrator's credentials nor a call to the cloud. */
