@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describeChanges } from "../../engine/terraform/plan-text";
 import { readPeprBuild } from "../../lib/pepr/build";
-import { pick, stacksOf } from "../../stacks/catalog";
+import { matching, pick, stacksOf } from "../../stacks/catalog";
 import type { ClusterStackRef } from "../../stacks/catalog";
 import { InputError, messageOf } from "../../stacks/config/errors";
 import { ambientPlace, loadProject } from "../../stacks/config/project";
@@ -25,12 +25,14 @@ export interface DevOptions {
 
 function select(project: Project, stack: string, name: string): [ClusterStackRef, WebhookEntry] {
   const refs = stacksOf(project.settings).flatMap((ref) => (ref.kind === "webhooks" ? ref : []));
-  const ref = pick("webhooks stack", stack, refs);
-  const entries = Object.entries(ref.cluster.webhooks ?? {}).map(([key, entry]) => ({
-    name: key,
-    entry,
-  }));
-  return [ref, pick("webhook", name, entries).entry];
+  const webhooks = matching("webhooks stack", stack, refs).flatMap((ref) =>
+    Object.entries(ref.cluster.webhooks ?? {}).map(([key, entry]) => ({ name: key, ref, entry })),
+  );
+  const stacks = webhooks.flatMap((each) => (each.name === name ? each.ref.name : []));
+  if (stacks.length > 1)
+    throw new InputError(`${name} is in ${stacks.join(", ")}; name one of those stacks.`);
+  const { ref, entry } = pick("webhook", name, webhooks);
+  return [ref, entry];
 }
 
 export async function dev(
@@ -45,7 +47,7 @@ export async function dev(
     throw new InputError(`${name} is not in development mode; give it dev: { host, port }.`);
   if (entry.pepr === undefined && command.length === 0) {
     throw new InputError(
-      `Give the command that serves ${name}: keyturn dev ${stack} ${name} -- <command>`,
+      `Give the command that serves ${name}: keyturn dev ${ref.name} ${name} -- <command>`,
     );
   }
   updateRecord(project);
@@ -59,7 +61,7 @@ export async function dev(
     signal?.throwIfAborted();
   });
 
-  const folder = join(makePrivateFolder(project, "dev"), `${stack}.${name}`);
+  const folder = join(makePrivateFolder(project, "dev"), `${ref.name}.${name}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const listening = { host: options.bind ?? bindAddressFor(host), port };
   const session = new DevSession({ deployment, entry, command, listening, folder });

@@ -1,5 +1,6 @@
 import { prepareRemoval } from "../../engine";
 import type { RemovalReport, RemoveRequest } from "../../engine";
+import { isPattern } from "../../stacks/catalog";
 import { keyturnCommand } from "../../stacks/command-lines";
 import { ambientPlace, pathOf, shownPath } from "../../stacks/config/project";
 import { recordPath } from "../../stacks/record/file";
@@ -12,7 +13,10 @@ export type RemoveOptions = OutputOptions & Omit<RemoveRequest, "target">;
 export async function remove(target: string, options: RemoveOptions): Promise<void> {
   const present = (reports: RemovalReport[]): string | undefined => {
     if (reports.some(({ error }) => error)) return STOP;
-    if (options.forget) return undefined;
+    if (options.forget)
+      return isPattern(target)
+        ? `Forget ${reports.map(({ stack }) => stack).join(", ")}?`
+        : undefined;
     for (const { stack, resources, names, kept } of reports) {
       const lines = [
         ...names.map((name) => `  destroy ${name}`),
@@ -20,7 +24,8 @@ export async function remove(target: string, options: RemoveOptions): Promise<vo
       ];
       note([`${stack}: ${resources} resources`, ...lines].join("\n"));
     }
-    return `Destroy all of this, and take ${target} out of the file?`;
+    const what = isPattern(target) ? `whatever matches ${target}` : target;
+    return `Destroy all of this, and take ${what} out of the file?`;
   };
   const reports = await conduct(
     (context) => prepareRemoval(context, { ...options, target }),

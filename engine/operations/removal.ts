@@ -1,13 +1,12 @@
 import { unique } from "../../lib/core/names";
-import { suggest } from "../../lib/core/validation";
-import { byDeployOrder, sectionOf } from "../../stacks/catalog";
+import { byDeployOrder, matching, sectionOf } from "../../stacks/catalog";
 import { keyturnCommand } from "../../stacks/command-lines";
 import { InputError } from "../../stacks/config/errors";
 import type { Place } from "../../stacks/config/project";
 import type { StackRecord, StackRecords } from "../../stacks/record/file";
 
 export interface RemoveRequest {
-  /** A cluster, or one stack. */
+  /** A cluster, a stack, or a pattern for any of those. */
   readonly target: string;
   /**
    * Only drop the record, and destroy nothing.
@@ -34,8 +33,8 @@ export interface RemoveRequest {
 export interface Removal {
   /** In the order in which they are destroyed: the reverse of deploying. */
   readonly stacks: [string, StackRecord][];
-  /** The key that leaves the file. */
-  readonly path: string[];
+  /** The keys that leave the file. */
+  readonly paths: string[][];
 }
 
 export function selectRemoval(
@@ -44,29 +43,27 @@ export function selectRemoval(
   clusters: string[],
   { target, forget }: RemoveRequest,
 ): Removal {
-  const stacksOfCluster = (name?: string): Removal["stacks"] =>
-    Object.entries(records)
-      .filter(([, { cluster }]) => cluster === name)
-      .sort(([, a], [, b]) => byDeployOrder(b, a));
+  const all = Object.entries(records);
+  const known = [...clusters, ...all.flatMap(([, { cluster }]) => cluster ?? [])];
+  const choices = unique([...known, ...Object.keys(records)]).map((name) => ({ name }));
+  const names = new Set(matching("cluster or stack", target, choices).map(({ name }) => name));
+  // Where a stack and a cluster have the same name, it stands for the stack.
+  const whole = new Set([...names].filter((name) => !Object.hasOwn(records, name)));
+  const goes = ([name, { cluster = "" }]: [string, StackRecord]): boolean =>
+    names.has(name) || whole.has(cluster);
+  const stacks = all.filter(goes).sort(([, a], [, b]) => byDeployOrder(b, a));
 
-  const record = Object.hasOwn(records, target) ? records[target] : undefined;
-  if (!record) {
-    const known = unique([
-      ...clusters,
-      ...Object.values(records).flatMap(({ cluster }) => cluster ?? []),
-    ]);
-    if (known.includes(target))
-      return { stacks: stacksOfCluster(target), path: ["clusters", target] };
-    const choices = [...known, ...Object.keys(records)];
-    throw new InputError(`There is no cluster or stack "${target}"; ${suggest(target, choices)}`);
+  for (const [name, { kind, cluster = "" }] of stacks) {
+    if (kind !== "cluster") continue;
+    if (!forget && all.some((other) => other[1].cluster === cluster && !goes(other))) {
+      throw new InputError(
+        `Other stacks run on ${name}; "${keyturnCommand(place, "remove", cluster)}" destroys them all.`,
+      );
+    }
+    whole.add(cluster);
   }
-  const { cluster = "", kind } = record;
-  if (kind !== "cluster")
-    return { stacks: [[target, record]], path: sectionOf({ kind, clusterName: cluster }) };
-  if (stacksOfCluster(cluster).length > 1 && !forget) {
-    throw new InputError(
-      `Other stacks run on ${target}; "${keyturnCommand(place, "remove", cluster)}" destroys them all.`,
-    );
-  }
-  return { stacks: [[target, record]], path: ["clusters", cluster] };
+  const sections = stacks.flatMap(([, { kind, cluster = "" }]) =>
+    whole.has(cluster) ? [] : [sectionOf({ kind, clusterName: cluster })],
+  );
+  return { stacks, paths: [...[...whole].map((name) => ["clusters", name]), ...sections] };
 }

@@ -51,15 +51,18 @@ export async function prepareRemoval(
   const clusters = Object.keys(valueAt(file.data, ["clusters"]) ?? {});
   const project = projectIfSound(file, place);
   const records = project ? compareWithRecord(project).records : readRecord(place);
-  const { stacks, path } = selectRemoval(place, records, clusters, request);
+  const { stacks, paths } = selectRemoval(place, records, clusters, request);
   const names = stacks.map(([name]) => name);
+  // From the bottom up, so that an alias leaves before its anchor.
+  paths.sort((a, b) => file.lineOf(b) - file.lineOf(a));
   // Before anything is destroyed, make sure that the file can do without it.
   const edit = request.forget
     ? undefined
     : new ConfigEdit(context, file, (text) =>
-        [path, ...names.map(rotationsOf)].reduce(without, text),
+        [...paths, ...names.map(rotationsOf)].reduce(without, text),
       );
-  if (!edit && hasKey(file, path)) context.note?.(`${path.join(".")} is still in the file.`);
+  for (const path of paths)
+    if (!edit && hasKey(file, path)) context.note?.(`${path.join(".")} is still in the file.`);
 
   const demolitions: Demolition[] = [];
   const tasks = stacks.map(([stack, record], index): Task<RemovalReport> => {
@@ -72,7 +75,8 @@ export async function prepareRemoval(
       demolitions.push(demolition);
       return demolition.destroy;
     };
-    return { report, needs: names.slice(0, index), prepare };
+    const earlier = stacks.slice(0, index).filter(([, { cluster }]) => cluster === record.cluster);
+    return { report, needs: earlier.map(([name]) => name), prepare };
   });
   const operation = await prepareTasks(context, async () => tasks);
 
