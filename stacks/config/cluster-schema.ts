@@ -17,6 +17,7 @@ import { caData } from "../../lib/tls/schema";
 import { awsIdentityKeys, checkAwsIdentity } from "./aws-identity";
 import { kubeconfigSchema } from "./kubeconfig";
 import { resolvePath } from "./paths";
+import type { Folder } from "./paths";
 import { rotationCounts } from "./shapes";
 import { webhooksSchema } from "./webhook-schema";
 
@@ -58,7 +59,14 @@ const access = z.strictObject({
   caData: caData.optional().describe("The CA in the kubeconfigs, if not the cluster's own"),
 });
 
-function loadBalancerSchema(dir: string) {
+function loadBalancerSchema(dir: Folder) {
+  if (dir === null) {
+    // The check would open a local chart for its version.
+    return crossChecked(
+      z.strictObject({ ...loadBalancerKeys, chart: text().default(CHART_NAME) }),
+      (settings, report) => checkLoadBalancer({ ...settings, chart: CHART_NAME }, report),
+    );
+  }
   const nearby = (chart: unknown): unknown => {
     if (typeof chart !== "string" || chart === "") return chart;
     const path = resolvePath(dir, chart);
@@ -71,7 +79,7 @@ function loadBalancerSchema(dir: string) {
   return crossChecked(z.strictObject({ ...loadBalancerKeys, chart }), checkLoadBalancer);
 }
 
-function clusterKeys(dir: string) {
+function clusterKeys(dir: Folder) {
   return z.strictObject({
     ovh: ovh.optional().describe("An OVH Managed Kubernetes cluster"),
     eks: eks.optional().describe("An EKS cluster that exists"),
@@ -134,6 +142,6 @@ function checkCluster(cluster: ClusterSettings, report: Report): void {
   }
 }
 
-export function clusterSchema(dir: string): z.ZodType<ClusterSettings> {
+export function clusterSchema(dir: Folder): z.ZodType<ClusterSettings> {
   return crossChecked(clusterKeys(dir), checkCluster);
 }

@@ -21,7 +21,8 @@ export class ConfigError extends InputError {
       .slice(0, MOST_SHOWN)
       .map((problem) => {
         const place = problem.line === undefined ? source : `${source}:${problem.line}`;
-        return `${place}: ${describeProblem(problem)}`;
+        // A key may be a stranger's, from a pull request, and must not steer the terminal.
+        return `${place}: ${describeProblem(problem)}`.replace(/\p{Cc}/gu, " ");
       });
     if (problems.length > MOST_SHOWN) lines.push(`and ${problems.length - MOST_SHOWN} more`);
     super(lines.join("\n"));

@@ -6,6 +6,7 @@ import { suggest } from "../../lib/core/validation";
 import { claimsOf } from "../../lib/kubernetes/token-claims";
 import { ConfigError, messageOf } from "./errors";
 import { resolvePath } from "./paths";
+import type { Folder } from "./paths";
 import { withoutQuotes } from "./syntax";
 import { readText, YamlFile } from "./yaml-file";
 
@@ -101,7 +102,7 @@ function findContext(
   };
 }
 
-export function kubeconfigSchema(dir: string): z.ZodType<KubeconfigRef> {
+export function kubeconfigSchema(dir: Folder): z.ZodType<KubeconfigRef> {
   const files = new Map<string, KubeconfigFile>();
   return z
     .strictObject({
@@ -109,6 +110,7 @@ export function kubeconfigSchema(dir: string): z.ZodType<KubeconfigRef> {
       context: text().optional().describe("The context; needed when the file has several"),
     })
     .transform((settings, context) => {
+      if (dir === null) return { context: "", server: "", ...settings, typedPath: settings.path };
       const path = resolvePath(dir, settings.path);
       try {
         const file = files.get(path) ?? readKubeconfig(path);

@@ -1,6 +1,9 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 
+/** The folder that a file's paths start from. With `null`, they stay as typed, and none is opened. */
+export type Folder = string | null;
+
 /** A path as typed in the file: relative to the file's folder, or to the home folder after `~`. */
 export function resolvePath(dir: string, path: string): string {
   return resolve(

@@ -5,6 +5,7 @@ import type { Problem, Validated } from "../../lib/core/validation";
 import { ConfigError } from "./errors";
 import { expansionOf } from "./expansion";
 import { LIMITS } from "./limits";
+import type { Folder } from "./paths";
 import { addRotations, maskedRotations } from "./rotations";
 import { configSchema } from "./schema";
 import type { Settings } from "./schema";
@@ -57,13 +58,17 @@ export function openYaml(place: FilePlace): YamlFile {
 }
 
 export function projectFromYaml(file: YamlFile, place: Place): Project {
-  const result = checkSettings(file.data, place.dir);
+  return { ...place, settings: settingsFromYaml(file, place.dir) };
+}
+
+export function settingsFromYaml(file: YamlFile, dir: Folder): Settings {
+  const result = checkSettings(file.data, dir);
   const problems = result.problems ?? maskedRotations(file, result.value);
   if (result.problems || problems.length + file.problems.length > 0) {
     const located = problems.map((problem) => ({ ...problem, line: file.lineOf(problem.path) }));
     throw new ConfigError(file.source, [...file.problems, ...located]);
   }
-  return { ...place, settings: result.value };
+  return result.value;
 }
 
 export function shownPath(path: string): string {
@@ -71,7 +76,7 @@ export function shownPath(path: string): string {
   return near.startsWith("..") ? path : near || ".";
 }
 
-export function checkSettings(data: unknown, dir: string): Validated<Settings> {
+export function checkSettings(data: unknown, dir: Folder): Validated<Settings> {
   if (!isPlainObject(data)) {
     return { problems: [{ path: [], message: 'has no settings; start it with "name: <yours>"' }] };
   }

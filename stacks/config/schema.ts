@@ -8,9 +8,10 @@ import type { Report } from "../../lib/core/validation";
 import { stateSchema } from "../state/schema";
 import { certificates, zones } from "./certificate-schema";
 import { clusterSchema, vaultProviderOf } from "./cluster-schema";
+import type { Folder } from "./paths";
 import { entryName, httpUrl, rotationCounts } from "./shapes";
 
-function configKeys(dir: string) {
+function configKeys(dir: Folder) {
   return z.strictObject({
     name: projectName.describe("Prefixes what is created: the access namespace is <name>-access"),
     state: stateSchema.prefault({}).describe("Where state is kept; by default .keyturn/state"),
@@ -73,8 +74,8 @@ function checkCertificates(settings: Settings, report: Report): void {
   }
 }
 
-/** The schema of a file in `dir`. It also reads the files that the configuration names. */
-export function configSchema(dir: string): z.ZodType<Settings> {
+/** The schema of a file in `dir`. It also reads the files there that the configuration names. */
+export function configSchema(dir: Folder): z.ZodType<Settings> {
   return [checkClusters, checkWebhookNamespaces, checkCertificates].reduce(
     crossChecked,
     configKeys(dir),

@@ -12,21 +12,30 @@ export type Entry = Pair<ParsedNode, ParsedNode | null>;
 
 const MERGE_KEY = "<<";
 
-export function readText(path: string, source: string = path): string {
-  const refuse = (message: string): never => {
-    throw new ConfigError(source, [{ path: [], message }]);
-  };
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats) return refuse("there is no such file");
-  if (!stats.isFile()) refuse("is a folder or a device; give the path of a file");
-  if (stats.size > LIMITS.fileBytes) {
-    refuse(`is larger than ${LIMITS.fileBytes / 2 ** 20} MiB; split it into several files`);
+function refuseFile(source: string, message: string): never {
+  throw new ConfigError(source, [{ path: [], message }]);
+}
+
+/** Takes the bytes as a function, so that too many are never read. */
+export function textOf(source: string, size: number, read: () => Buffer): string {
+  if (size > LIMITS.fileBytes) {
+    refuseFile(
+      source,
+      `is larger than ${LIMITS.fileBytes / 2 ** 20} MiB; split it into several files`,
+    );
   }
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(read());
   } catch (error) {
-    return refuse(`cannot be read as UTF-8 text (${messageOf(error)}); save it as UTF-8`);
+    refuseFile(source, `cannot be read as UTF-8 text (${messageOf(error)}); save it as UTF-8`);
   }
+}
+
+export function readText(path: string, source: string = path): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) refuseFile(source, "there is no such file");
+  if (!stats.isFile()) refuseFile(source, "is a folder or a device; give the path of a file");
+  return textOf(source, stats.size, () => readFileSync(path));
 }
 
 /** A YAML or JSON text as plain data, with the way back from a key to its place in the text. */
