@@ -11,6 +11,8 @@ import type { DevOptions } from "./commands/dev";
 import { init } from "./commands/init";
 import { migrate } from "./commands/migrate";
 import type { MigrateOptions } from "./commands/migrate";
+import { plan } from "./commands/plan";
+import type { PlanOptions } from "./commands/plan";
 import { remove } from "./commands/remove";
 import type { RemoveOptions } from "./commands/remove";
 import { rotate } from "./commands/rotate";
@@ -61,6 +63,23 @@ program
   .action(() => synth());
 
 program
+  .command("plan")
+  .description("show what a deploy would change, gains of privilege first")
+  .argument(...STACKS)
+  .addOption(
+    new Option(
+      "--against <git-ref>",
+      "only compare the file with that commit's; needs no credentials",
+    ).conflicts(["full", "terraform"]),
+  )
+  .option("--check", "exit with 1 if anything would change")
+  .option(...FULL)
+  .option(...TERRAFORM)
+  .option(...JSON_OUTPUT)
+  .addOption(new Option("--markdown", "print it for a pull request").conflicts("json"))
+  .action((stacks: string[], options: PlanOptions) => plan(stacks, options));
+
+program
   .command("deploy")
   .description("plan the stacks, ask once, and apply them in order")
   .argument(...STACKS)
@@ -105,7 +124,7 @@ kindFlags
 program
   .command("remove")
   .description("destroy a cluster's stacks or one stack, and take it out of the file")
-  .argument("<cluster-or-stack>")
+  .argument("<cluster-or-stack>", "a name, or a pattern such as 'test-*'")
   .option("--forget", "only drop the record; destroy nothing")
   .option("--cluster-gone", "the cluster no longer exists: destroy what lies outside it")
   .option(...UNDEPLOYED)
@@ -141,7 +160,7 @@ program
 program
   .command("dev")
   .description("run a webhook on this machine against the cluster")
-  .argument("<stack>")
+  .argument("<stack>", "a name, or a pattern that fits one stack with that webhook")
   .argument("<webhook>")
   .argument("[command...]", "after --; by default the Pepr module")
   .option("--watch <path...>", "what holds its code; by default the module's or this folder")

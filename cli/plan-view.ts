@@ -1,6 +1,6 @@
 import type { PlanReport } from "../engine/operations/plan-report";
 import type { Effect } from "../engine/plan/effect";
-import { groupBy, hasWork, linesOf, NO_STACK } from "../engine/plan/lines";
+import { groupBy, hasWork, linesOf } from "../engine/plan/lines";
 import { printable } from "./terminal";
 
 const HEADINGS: Record<Effect["type"], string> = {
@@ -20,9 +20,9 @@ interface Item {
   readonly detail?: string;
 }
 
-/** Nor may it start a line of its own, or turn the text around. */
+/** Other people's text may not start a line of its own either, nor turn the line around. */
 function oneLine(text: string): string {
-  return printable(text).replace(/[\n\t\p{Cf}\p{Zl}\p{Zp}]/gu, "\uFFFD");
+  return printable(text).replace(/[\n\p{Cf}\p{Zl}\p{Zp}]/gu, "\uFFFD");
 }
 
 function sectionsOf(reports: PlanReport[]): [heading: string, items: Item[]][] {
@@ -42,10 +42,9 @@ function sectionsOf(reports: PlanReport[]): [heading: string, items: Item[]][] {
   return unplanned.length > 0 ? [...effects, ["Not planned", unplanned]] : effects;
 }
 
-function summaryOf(reports: PlanReport[], show: (names: string) => string): string {
-  const stacks = reports.filter(({ stack }) => stack !== NO_STACK);
+function summaryOf(stacks: PlanReport[], show: (names: string) => string): string {
   const failed = stacks.filter(({ error }) => error);
-  const working = stacks.filter((report) => !report.error && hasWork(report));
+  const working = stacks.filter(hasWork);
   const quiet = stacks.length - failed.length - working.length;
   const count = (number: number): string => `${number} ${number === 1 ? "stack" : "stacks"}`;
   const names = (some: PlanReport[]): string => show(some.map(({ stack }) => stack).join(", "));
@@ -61,7 +60,11 @@ function summaryOf(reports: PlanReport[], show: (names: string) => string): stri
 }
 
 function indented(text: string, by: string): string {
-  return printable(text).trimEnd().replace(/^/gm, by);
+  return text
+    .trimEnd()
+    .split("\n")
+    .map((line) => by + oneLine(line))
+    .join("\n");
 }
 
 /** A fleet's plan for a terminal. */

@@ -4,6 +4,7 @@ export type { KindName } from "../lib/rotation/manifest";
 export { ConfigError, InputError } from "../stacks/config/errors";
 export type { Context } from "./context";
 export type { Operation, Report } from "./operation";
+export { planAgainst } from "./operations/against";
 export { plan, prepareDeploy } from "./operations/deploy";
 export type { DeployReport, DeployRequest, PlanRequest } from "./operations/deploy-plan";
 export type { RemovalReport } from "./operations/destroy";

@@ -30,7 +30,7 @@ function certificateEffects(subject: Subject): Effect[] {
   const { name, things, changes } = subject;
   if (things.every(({ recorded }) => recorded.length === 0)) {
     const isMade = ({ action, type }: PlannedChange): boolean =>
-      action === "create" && MAKES_CERTIFICATE.test(type);
+      action === "create" && !GRANTING.test(type);
     return subject.cover(isMade) ? [added(name)] : [];
   }
   const isOfCa = ({ resource }: PlannedChange): boolean => resource.includes("_Authority_");
@@ -87,7 +87,10 @@ export function effectsOf(views: Views, changes: PlannedChange[]): Effect[] {
       const { drift, type, resource, action } = change;
       // A user's drifted grant is told already, with the rights that it restores.
       const restored = !untold.has(change) && GRANTING.test(type) && subject.things[0]?.recorded[0];
-      if (drift) return restored ? [] : driftEffect(change, name);
+      if (drift && restored) return [];
+      // Undoing the drift may not be all that happens to a role.
+      const gains = GRANTING.test(type) && untold.has(change);
+      if (drift) return [driftEffect(change, name), ...(gains ? [plainEffect(change, name)] : [])];
       const follows = keepsBooks && /create|update/.test(action) && BOOKKEEPING.test(resource);
       return untold.has(change) && !follows ? plainEffect(change, name) : [];
     });

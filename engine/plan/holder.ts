@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Thing } from "../kinds/kind";
 import type { Held } from "../kinds/token/recorded";
 import type { PlannedChange } from "../terraform/plan-text";
@@ -6,7 +7,7 @@ import { driftEffect, GRANTING, isDoomed } from "./plain";
 import { bindingsOf, rightsBeyond, rightsEffects } from "./rights";
 import type { Binding } from "./rights";
 import type { Subject } from "./subject";
-import { about, added, tokenDies, versionEffects } from "./words";
+import { about, added, adopted, entryMoves, tokenDies, versionEffects } from "./words";
 
 export type Token = Thing<"token", Held>;
 
@@ -26,6 +27,7 @@ function grantEffects(subject: Subject, token: Token): Effect[] {
   const { name, facts, recorded } = token;
   const before = recorded.flatMap((each) => each.facts.grants ?? []);
   const effects = rightsEffects(name, before, facts.grants);
+  const isEdited = effects.length > 0;
   const [had, wanted] = [bindingsOf(before), bindingsByAddress(token)];
   const renamed = recorded.some((each) => each.facts.account !== facts.account);
 
@@ -34,7 +36,7 @@ function grantEffects(subject: Subject, token: Token): Effect[] {
     const there = had.filter(({ namespace }) => namespace === binding?.namespace);
     const edited = binding
       ? rightsBeyond([binding], there).length + rightsBeyond(there, [binding]).length > 0
-      : change.action === "delete" && effects.some(({ type }) => type === "loss");
+      : change.action === "delete" && isEdited;
     // The state has it as the file does, so it is the cluster that differs.
     const vanished = binding && !edited && change.action === "create";
     const drift = change.drift ?? (vanished ? "was deleted" : undefined);
@@ -81,10 +83,8 @@ function credentialEffects(subject: Subject, token: Token, rotation: Effect[]): 
   }
 
   const former = recorded.find(({ location }) => location && location !== facts.vaultPath);
-  if (former && subject.cover(isDelivery)) {
-    const move = `'s Vault entry moves from ${former.location} to ${facts.vaultPath}`;
-    effects.push(about("change", name, move));
-  }
+  if (former?.location && subject.cover(isDelivery))
+    effects.push(entryMoves(name, posix.dirname(former.location), posix.dirname(facts.vaultPath)));
   // Each write of an expiring entry holds a new token.
   const renews = subject.untold.some(({ type }) => type === "vault_kv_secret_v2");
   if (facts.expiresAfter && renews && subject.cover(isDelivery))
@@ -98,8 +98,8 @@ export function holderEffects(subject: Subject, token: Token): Effect[] {
   if (recorded.length === 0) {
     if (subject.changes.length === 0) return [];
     subject.cover(({ action }) => action === "create");
-    const arrival = token.facts.adopted ? about("add", name, " is adopted") : added(name);
-    return [...rightsEffects(name, [], token.facts.grants), arrival];
+    const { grants, adopted: exists } = token.facts;
+    return [...rightsEffects(name, [], grants), (exists ? adopted : added)(name)];
   }
   const rotation = subject.changes.some(({ type }) => SIGNS_IN.test(type))
     ? versionEffects(name, "token", deployed || version, version)

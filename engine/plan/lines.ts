@@ -9,17 +9,15 @@ export interface Line extends Pick<Effect, "type" | "text"> {
   readonly likewise: string[];
 }
 
-/** Stands in a report for the settings that no stack uses. */
-export const NO_STACK = "(no stack)";
-
 /** More clusters than this are counted, where the effect is routine. */
 const MOST_CLUSTERS = 3;
 const ROUTINE: Effect["type"][] = ["add", "rotate", "renew", "change"];
 /** More names than this share one line. */
 const MOST_NAMES = 3;
 
-export function hasWork({ effects, changes, plannedAfter }: PlanReport): boolean {
-  return !!(effects?.length || changes?.length || plannedAfter);
+/** Whether a deploy would change the stack. Of one that failed, nobody knows. */
+export function hasWork({ effects, changes, plannedAfter, error }: PlanReport): boolean {
+  return !error && !!(effects?.length || changes?.length || plannedAfter);
 }
 
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {

@@ -12,7 +12,6 @@ const NOUNS: Record<string, string> = {
   aws_iam_openid_connect_provider: "OIDC provider",
   aws_iam_role: "IAM role",
   aws_iam_role_policy: "IAM role policy",
-  aws_route53_record: "DNS record",
   helm_release: "Helm release",
   terraform_data: "record",
   tls_cert_request: "certificate request",
@@ -44,6 +43,8 @@ const VERBS: Record<string, string> = {
   replace: "is destroyed and made anew",
   delete: "is destroyed",
   import: "is imported",
+  move: "moves to another address in the state",
+  forget: "is dropped from the state, and left as it is",
 };
 
 /** What goes with a resource that is destroyed or replaced. */
@@ -52,10 +53,12 @@ const HARMS: Record<string, string> = {
   ovh_cloud_project_kube_nodepool: ", with all its nodes",
   kubernetes_namespace_v1: ", with all that is in it",
   aws_acm_certificate: ", and its ARN stops working",
+  helm_release: ", with whatever it installed and does not keep",
 };
 
-/** The types that give rights, in Kubernetes or AWS. */
-export const GRANTING = /^(kubernetes_(cluster_)?role|aws_iam_role|aws_eks_pod_identity)/;
+/** The types that give rights, in Kubernetes or AWS. A mutating hook can rewrite what it is called for. */
+export const GRANTING =
+  /^(kubernetes_((cluster_)?role|mutating)|aws_iam_role|aws_eks_pod_identity)/;
 const SCOPE =
   /^(?:access_user-([^_]+)|webhook-([^_]+)|certificate-(.+?)(?=_[A-Z])|(controller))(?=_)/;
 /** Parts of an address that tell a reader nothing. */
@@ -85,6 +88,8 @@ function labelOf({ address, resource, type }: PlannedChange, name?: string): str
     parts.some(Boolean) ? `${label} (${parts.filter(Boolean).join(" ")})` : label;
   const known = LABELS.find(([pattern]) => pattern.test(bare));
   if (known) return withDetail(bare.replace(...known), [key]);
+  const domain = /^aws_route53_record\.dns_validation_(.+)$/.exec(resource)?.[1];
+  if (domain) return withDetail(`the validation record of ${domain.replaceAll("_", ".")}`, [key]);
   const noun = nounOf(type);
   if (!name) return withDetail(`the ${noun} ${idOf(bare)}`, [key]);
   const parts = idOf(bare)

@@ -3,6 +3,7 @@ import { unique } from "../../lib/core/names";
 import type { PolicyRule } from "../../lib/kubernetes/rbac";
 import type { Effect } from "./effect";
 import { groupBy } from "./lines";
+import { about } from "./words";
 
 /** What one binding gives: a role in one namespace, or without one, in all. */
 export interface Binding extends Pick<Rights, "clusterRole" | "rules"> {
@@ -52,11 +53,19 @@ function beyond(rule: PolicyRule, others: PolicyRule[]): PolicyRule[] {
   return [{ ...rule, verbs, resources }];
 }
 
-/** What the bindings give and the others do not, such as `edit in shop, web`. */
-export function rightsBeyond(bindings: Binding[], others: Binding[] = []): string[] {
+/**
+ * What the bindings give and the others do not, such as `edit in shop, web`. With `asWritten`, only the
+ * same role in the same place counts as given, and not a wider one.
+ */
+export function rightsBeyond(
+  bindings: Binding[],
+  others: Binding[] = [],
+  asWritten = false,
+): string[] {
   const held = groupBy(others, ({ namespace }) => namespace);
   const extra = bindings.flatMap(({ clusterRole, rules, namespace }) => {
-    const here: Binding[] = held.get(namespace) ?? [];
+    const places = namespace && !asWritten ? [namespace, undefined] : [namespace];
+    const here = places.flatMap((place): Binding[] => held.get(place) ?? []);
     if (clusterRole !== undefined) {
       const has = here.some((other) => other.clusterRole === clusterRole);
       return has ? [] : { role: word(clusterRole), namespace };
@@ -64,7 +73,7 @@ export function rightsBeyond(bindings: Binding[], others: Binding[] = []): strin
     const given = here.flatMap((other) => other.rules ?? []);
     const same = new Set(given.map(ruleText));
     return (rules ?? [])
-      .flatMap((rule) => (same.has(ruleText(rule)) ? [] : beyond(rule, given)))
+      .flatMap((rule) => (same.has(ruleText(rule)) ? [] : beyond(rule, asWritten ? [] : given)))
       .map((rule) => ({ role: ruleText(rule), namespace }));
   });
   return [...groupBy(extra, ({ role, namespace }) => `${!namespace} ${role}`).values()].map(
@@ -75,11 +84,21 @@ export function rightsBeyond(bindings: Binding[], others: Binding[] = []): strin
   );
 }
 
-/** Who gains and loses what, from one set of grants to another. */
-export function rightsEffects(name: string, before: Rights[], after: Rights[]): Effect[] {
+/** Who gains and loses what, from one set of grants to another. `what` goes before each right. */
+export function rightsEffects(
+  name: string,
+  before: Rights[],
+  after: Rights[],
+  what = "",
+): Effect[] {
   const [had, has] = [bindingsOf(before), bindingsOf(after)];
+  const [gains, losses] = [rightsBeyond(has, had), rightsBeyond(had, has)];
+  // Without these, a role that is only narrowed would read as lost altogether.
+  const left =
+    losses.length > 0 ? rightsBeyond(has, had, true).filter((each) => !gains.includes(each)) : [];
   return [
-    ...rightsBeyond(has, had).map((each) => ({ type: "gain", name, text: `${name}: +${each}` })),
-    ...rightsBeyond(had, has).map((each) => ({ type: "loss", name, text: `${name}: -${each}` })),
-  ] as Effect[];
+    ...gains.map((each) => about("gain", name, `: +${what}${each}`)),
+    ...losses.map((each) => about("loss", name, `: -${what}${each}`)),
+    ...left.map((each) => about("loss", name, ` is left with ${what}${each}`)),
+  ];
 }

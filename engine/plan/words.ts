@@ -36,6 +36,15 @@ export function tokenDies(name: string): Effect {
   return about("rotate", name, "'s current token dies, and a new one replaces it");
 }
 
+export function adopted(name: string): Effect {
+  return about("add", name, " is adopted");
+}
+
+/** A gain, for whoever may read the new folder. It leaves out the last segment, so that users share a line. */
+export function entryMoves(name: string, from: string, to: string): Effect {
+  return about("gain", name, `'s token goes to the readers of ${to}/ instead of ${from}/ in Vault`);
+}
+
 /** Each once, and gains first. */
 export function inOrder(effects: Effect[]): Effect[] {
   const distinct = new Map(effects.map((effect) => [effect.text, effect]));
