@@ -1,5 +1,7 @@
 import { posix } from "node:path";
+import { endpointDigest } from "../../lib/access/facts";
 import type { Thing } from "../kinds/kind";
+import { entryOf } from "../kinds/token/recorded";
 import type { Held } from "../kinds/token/recorded";
 import type { PlannedChange } from "../terraform/plan-text";
 import type { Effect } from "./effect";
@@ -85,6 +87,16 @@ function credentialEffects(subject: Subject, token: Token, rotation: Effect[]): 
   const former = recorded.find(({ location }) => location && location !== facts.vaultPath);
   if (former?.location && subject.cover(isDelivery))
     effects.push(entryMoves(name, posix.dirname(former.location), posix.dirname(facts.vaultPath)));
+  const isElsewhere = recorded.some(({ held }) => {
+    const entry = entryOf(held);
+    return (
+      entry && facts.endpoint && facts.endpoint !== endpointDigest(entry.server, entry.ca_data)
+    );
+  });
+  if (isElsewhere && subject.cover(isDelivery))
+    effects.push(
+      about("gain", name, "'s kubeconfig sends the token to another server, or trusts another CA"),
+    );
   // Each write of an expiring entry holds a new token.
   const renews = subject.untold.some(({ type }) => type === "vault_kv_secret_v2");
   if (facts.expiresAfter && renews && subject.cover(isDelivery))

@@ -23,6 +23,9 @@ const NOUNS: Record<string, string> = {
   vault_kv_secret_v2: "Vault entry",
 };
 
+const PIN =
+  /^terraform_data\.(?:keyturn_|access_)(cluster|endpoint|project|state|Name|Vault)(?:_[0-9A-F]{8})?$/;
+
 /** What belongs to no user, webhook or certificate, by its address without the hash. */
 const LABELS: [RegExp, string][] = [
   [/^output\.(.+)$/, "the output $1"],
@@ -31,7 +34,7 @@ const LABELS: [RegExp, string][] = [
   [/^helm_release\.access_Namespaces_(.+)_Release$/, "the Helm release of the namespace $1"],
   [/^kubernetes_config_map_v1\.access_Ledger_Versions$/, "the ledger of versions"],
   [/^terraform_data\.access_Claims_Folder$/, "the record of the Vault folder"],
-  [/^terraform_data\.(?:keyturn_|access_)(cluster|project|state|Name|Vault)$/, "the $1 pin"],
+  [PIN, "the $1 pin"],
   [/^terraform_data\.cluster_Protected$/, "the guard against destroying"],
   [/^ovh_cloud_project_kube\.cluster_Cluster$/, "the OVH cluster"],
   [/^ovh_cloud_project_kube_nodepool\.cluster_pool-(.+)$/, "the node pool $1"],
@@ -110,8 +113,12 @@ function actionOf({ action, type, paths = [] }: PlannedChange): string {
 /** `restores` is the rights that the deploy gives back. */
 export function driftEffect(change: PlannedChange, name?: string, restores: string[] = []): Effect {
   const harm = (isDoomed(change) && HARMS[change.type]) || "";
-  const rights = restores.map((each) => `+${each}`).join(", ");
-  const outcome = actionOf(change) + harm + (rights && `, which restores ${rights}`);
+  // One that was changed may give more now than it will after the deploy.
+  const rights =
+    change.action === "create"
+      ? `restores +${restores.join(", +")}`
+      : `resets it to ${restores.join(", ")}`;
+  const outcome = actionOf(change) + harm + (restores.length > 0 ? `, which ${rights}` : "");
   return {
     type: "drift",
     name,
@@ -126,6 +133,8 @@ export function plainEffect(change: PlannedChange, name?: string): Effect {
     const harm = /^(serviceaccount|secret)$/.test(type) ? ", and its token dies" : "";
     return { type: "remove", text: `the stray ${address} is deleted${harm}` };
   }
+  if (action === "create" && PIN.test(address))
+    return { type: "add", text: "the pins that guard the stack are recorded" };
   const text = `${labelOf(change, name)} ${actionOf(change)}`;
   if (GRANTING.test(type) && action !== "delete")
     return { type: "gain", name, text: `${text}, which may give rights` };

@@ -1,6 +1,7 @@
 import { effectsOf } from "../../../engine/plan/effects";
 import { addressesIn, joinViews } from "../../../engine/views";
 import { recordedPlan, recordedStack } from "../../support/recorded";
+import { CA_DATA } from "../../support/synth";
 
 const STACKS = ["lab-access", "lab-webhooks", "lab-load-balancer", "certificates"];
 
@@ -127,6 +128,33 @@ test("an entry that moves is a gain for the readers of its new place", () => {
   const stack = recordedStack("lab-access", ({ access }) => (access.requesterId = "req-2"));
   expect(told(stack, [change("replace", find(stack, /secret\.access_user-alice_Entry/))])).toEqual([
     "gain: alice's token goes to the readers of secret/aws/retail/req-2/ instead of secret/aws/retail/req-1/ in Vault",
+  ]);
+});
+
+test("so is another server in the kubeconfigs, for that server", () => {
+  const elsewhere = { server: "https://other.example.com", caData: CA_DATA };
+  const stack = recordedStack("lab-access", ({ access }) => Object.assign(access, elsewhere));
+  expect(told(stack, [change("update", find(stack, /secret\.access_user-alice_Entry/))])).toEqual([
+    "gain: alice's kubeconfig sends the token to another server, or trusts another CA",
+  ]);
+});
+
+test("a new stack's pins share a line, and one that is replaced is named", () => {
+  const [cluster, name] = ["terraform_data.keyturn_cluster", "terraform_data.access_Name_57D8B08D"];
+  const changes = [change("create", cluster), change("create", name), change("replace", cluster)];
+  expect(told({ things: [], departed: [] }, changes)).toEqual([
+    "add: the pins that guard the stack are recorded",
+    "change: the cluster pin is destroyed and made anew",
+  ]);
+});
+
+test("a role that was changed by hand is reset", () => {
+  const stack = recordedStack("lab-access");
+  const role = change("update", find(stack, /user-logs_in-default_Role/), {
+    drift: "was changed: rules",
+  });
+  expect(told(stack, [role])).toEqual([
+    "drift: drift: logs's Role (in default) was changed: rules, and is updated, which resets it to {get, list: pods, pods/log} in default",
   ]);
 });
 
