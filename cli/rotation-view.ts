@@ -83,10 +83,11 @@ function elsewhere(alsoOn: string[] | undefined, { names = [] }: RotateRequest):
 
 export function outcomeOf(report: RotationReport, request: RotateRequest): string {
   const { error, changes, summary, fileWritten, skipped, next } = report;
+  const standing = fileWritten || skipped ? standingOf(report, request) : nothingChanged();
+  const isRaised = fileWritten && report.rotated.length > 0;
   return joined([
     !error && !changes && summary,
-    fileWritten || skipped ? standingOf(report, request) : nothingChanged(),
-    fileWritten && report.rotated.length > 0 && remember(),
+    isRaised ? `${standing} ${remember()}` : standing,
     ...warningsOf(report),
     elsewhere(report.alsoOn, request),
     next && `To finish: ${next}`,

@@ -55,6 +55,21 @@ describe("rotate", () => {
   });
 
   test.each([
+    ["* alice", ["shop-access alice"]],
+    ["* alice site", ["shop-access alice", "certificates site"]],
+    ["*-load-balancer", ["prod-load-balancer controller"]],
+    ["* --all --ca", ["prod-load-balancer controller", "prod-webhooks guard"]],
+  ])("%s takes %p, and passes over the other stacks", async (line, taken) => {
+    const { stacks } = JSON.parse((await project().run(`rotate ${line} --json`)).stdout);
+    expect(
+      stacks.flatMap(({ stack, rotated }) => rotated.map(({ name }) => `${stack} ${name}`)),
+    ).toEqual(taken);
+  });
+
+  test.each([
+    ["*", "or pass --all"],
+    ["* alice bbo", 'no entry "bbo"'],
+    ["none-* alice", "No stack matches"],
     ["shop-acess alice", 'did you mean "shop-access"'],
     ["shop-access alcie", 'did you mean "alice"'],
     ["shop-access", "or pass --all"],

@@ -165,7 +165,8 @@ test.concurrent("a signal, at the question or in the wait, says how to finish", 
       (text) => `${text}`.includes(words) && process.kill(-child.pid, signal),
     );
     const { exitCode, all } = await child;
-    expect([exitCode, readdirSync(join(workspace.dir, ".keyturn", "run"))]).toEqual([1, []]);
+    const kept = readdirSync(join(workspace.dir, ".keyturn"), { recursive: true });
+    expect([exitCode, kept.filter((path) => /^(run|locks)\//.test(path))]).toEqual([1, []]);
     return all;
   };
 

@@ -25,14 +25,15 @@ export function recordedStack(stack, edit = () => undefined, lost = /^$/) {
   const { value: settings, problems } = checkSettings(config, RECORDED);
   expect(problems).toBeUndefined();
   const [ref] = selectStacks(stacksOf(settings), [stack]);
-  const target = fileTarget({ env: {} }, { dir: RECORDED, settings }, ref);
+  const project = { dir: RECORDED, settings };
+  const target = fileTarget({ env: {} }, project, ref);
   const json = recordedJson(`${stack}.state.json`);
   const resources = json.resources.filter(({ type, name }) => !lost.test(`${type}.${name}`));
   const state = new State(JSON.stringify({ ...json, resources }));
   const views = joinViews(target.wanted(), state);
   const thing = (name, kind) =>
     views.things.find((each) => each.name === name && (!kind || each.kind === kind));
-  return { ...views, target, state, thing, entries: entriesOf(settings, ref) };
+  return { ...views, project, ref, target, state, thing, entries: entriesOf(settings, ref) };
 }
 
 const COLLECTIONS = {

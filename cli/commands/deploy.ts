@@ -2,23 +2,24 @@ import { prepareDeploy } from "../../engine";
 import type { DeployReport, DeployRequest } from "../../engine";
 import { conduct } from "../conduct";
 import type { OutputOptions } from "../conduct";
-import { planText } from "../plan-view";
+import { planText, terraformTexts } from "../plan-view";
 import { note, printJson } from "../terminal";
 
-function present(reports: DeployReport[]): string | undefined {
+function present(reports: DeployReport[], withTerraform?: boolean): string | undefined {
   const ready = reports.filter(({ error }) => !error);
   if (!ready.some(({ changes, plannedAfter }) => changes?.length || plannedAfter)) return undefined;
-  note(planText(reports));
+  note([...(withTerraform ? terraformTexts(reports) : []), planText(reports)].join("\n\n"));
   return ready.length < reports.length ? "Apply this, and leave out what failed?" : "Apply this?";
 }
 
-export type DeployOptions = OutputOptions & Omit<DeployRequest, "stacks">;
+export type DeployOptions = OutputOptions &
+  Omit<DeployRequest, "stacks"> & { readonly terraform?: boolean };
 
 export async function deploy(stacks: string[], options: DeployOptions): Promise<void> {
   const reports = await conduct(
     (context) => prepareDeploy(context, { ...options, stacks }),
     options,
-    present,
+    (planned) => present(planned, options.terraform),
   );
   if (options.json) {
     const stacks = reports.map(({ terraform, ...report }) => report);

@@ -23,7 +23,7 @@ export interface Configuration {
 
 export const CONFIGURATION_FILE = "cdk.tf.json";
 
-/** What a synth would write, for a stack that has no other files. */
+/** The JSON that a synth would write. */
 export function configurationOf(stack: TerraformStack): Configuration {
   hasten(stack);
   return JSON.parse(

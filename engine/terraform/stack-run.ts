@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { writeKeptChart } from "../../lib/kubernetes/kept-objects";
 import type { Project } from "../../stacks/config/project";
 import { makePrivateFolder } from "../../stacks/folders";
 import { inTurn } from "../concurrency";
@@ -125,9 +126,11 @@ export class StackRun implements Run {
     return built;
   }
 
-  /** Fills the folder with a stack that is synthesized already. */
+  /** Fills the folder with an access stack that is synthesized already. */
   write(configuration: Configuration): this {
-    writeFileSync(join(this.dir, CONFIGURATION_FILE), JSON.stringify(configuration));
+    // In lines, because an error quotes the whole line that it is about.
+    writeFileSync(join(this.dir, CONFIGURATION_FILE), JSON.stringify(configuration, null, 1));
+    if (configuration.resource?.helm_release) writeKeptChart(this.dir);
     return this;
   }
 

@@ -26,6 +26,13 @@ const TEMPLATE = `{{- range regexSplit "(?m)^---" (b64dec .Values.manifests) -1 
 {{- end }}
 `;
 
+export function writeKeptChart(stackFolder: string): void {
+  const chart = join(stackFolder, CHART_FOLDER);
+  mkdirSync(join(chart, "templates"), { recursive: true });
+  writeFileSync(join(chart, "Chart.yaml"), JSON.stringify(CHART));
+  writeFileSync(join(chart, "templates", "objects.yaml"), TEMPLATE);
+}
+
 export interface KeptObjectsProps extends Pick<TerraformMetaArguments, "provider" | "dependsOn"> {
   readonly releaseName: string;
   /** Holds the release's record, which says what Helm may delete: tenants must not write there. */
@@ -69,11 +76,6 @@ export class KeptObjects extends Construct {
       maxHistory: 3,
     });
 
-    onSynthesize(this, (stackFolder) => {
-      const chart = join(stackFolder, CHART_FOLDER);
-      mkdirSync(join(chart, "templates"), { recursive: true });
-      writeFileSync(join(chart, "Chart.yaml"), JSON.stringify(CHART));
-      writeFileSync(join(chart, "templates", "objects.yaml"), TEMPLATE);
-    });
+    onSynthesize(this, writeKeptChart);
   }
 }
