@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { waitFor } from "../../engine/clients/wait";
+import { startPostgres } from "../../sandbox/servers/postgres";
 import { faults } from "../support/commands";
 import { byCluster, fleetAndVault, fleetProject } from "../support/fleet";
 import { editor, useSandbox } from "../support/live";
@@ -107,11 +108,9 @@ test.concurrent("a deploy in parts loses nothing to Ctrl-C or a kill", async () 
 });
 
 test.concurrent("on shared state, only the holders that differ are targeted", async () => {
-  const endpoint = await live.sandbox.startMoto();
-  await fetch(`${endpoint}/states`, { method: "PUT" });
-  const state = { s3: { bucket: "states", region: "us-east-1", endpoint } };
-  const fleet = fleetProject(live, "targets", [many(2)], { state });
-  await fleet.run("deploy --yes");
+  await startPostgres(live.sandbox);
+  const fleet = fleetProject(live, "targets", [many(2), {}, {}], { state: { postgres: {} } });
+  expect(byCluster(await fleet.run("deploy --yes"), "error")).toEqual({});
   fleet.setUser(0, "u1");
   fleet.setUser(0, "erin", editor());
   const [{ changes, outputs }] = (await fleet.run("deploy --yes")).stacks;

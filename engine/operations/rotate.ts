@@ -1,5 +1,5 @@
 import { entriesOf, selectStacks } from "../../stacks/catalog";
-import { InputError } from "../../stacks/config/errors";
+import { InputError, messageOf } from "../../stacks/config/errors";
 import { openYaml, projectFromYaml } from "../../stacks/config/project";
 import type { Project } from "../../stacks/config/project";
 import { stateLocation } from "../../stacks/state/location";
@@ -84,6 +84,13 @@ export async function prepareRotation(
 
   const execute = async (): Promise<RotationReport[]> => {
     await operation.execute();
+    try {
+      // A slow stack might have had it. A misspelt name must not pass for revoked.
+      refuseUnknown(request, loaded.subjects, found);
+    } catch (error) {
+      if (reports.every(({ skipped }) => skipped)) throw error;
+      for (const report of reports) report.error ??= messageOf(error);
+    }
     const asksForSome = request.revoke && request.names?.length;
     const alsoOn = asksForSome ? await othersWith(context, loaded.project, request) : [];
     if (alsoOn.length > 0) for (const report of reports) report.alsoOn = alsoOn;
