@@ -110,7 +110,11 @@ test.concurrent("a deploy in parts loses nothing to Ctrl-C or a kill", async () 
 test.concurrent("on shared state, only the holders that differ are targeted", async () => {
   await startPostgres(live.sandbox);
   const fleet = fleetProject(live, "targets", [many(2), {}, {}], { state: { postgres: {} } });
-  expect(byCluster(await fleet.run("deploy --yes"), "error")).toEqual({});
+  expect(byCluster(await fleet.run("deploy --yes"), "applied")).toEqual({
+    c0: true,
+    c1: true,
+    c2: true,
+  });
   fleet.setUser(0, "u1");
   fleet.setUser(0, "erin", editor());
   const [{ changes, outputs }] = (await fleet.run("deploy --yes")).stacks;

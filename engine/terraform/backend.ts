@@ -9,6 +9,7 @@ import type { StateLocation } from "../../stacks/state/location";
 import { inTurn } from "../concurrency";
 import type { Context } from "../context";
 import { holding } from "../operation";
+import { whenFree } from "./busy";
 import { scratchFolder, terraform } from "./run";
 import { State } from "./state";
 
@@ -57,7 +58,7 @@ export async function readState(
     if (!location.encrypted) return state;
   }
   const pull = () => withBackend(context, configuration, (state) => state(["pull"]));
-  return new State(await inTurn(context, pull));
+  return new State(await inTurn(context, () => whenFree(pull)));
 }
 
 /** Local state is in one checkout only, so elsewhere its absence does not mean that nothing is deployed. */

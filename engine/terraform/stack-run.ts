@@ -18,6 +18,7 @@ import { lockSecondsOf } from "../context";
 import type { Context } from "../context";
 import type { Hold } from "../operation";
 import { redact } from "../redact";
+import { whenFree } from "./busy";
 import { CONFIGURATION_FILE } from "./configuration";
 import type { Configuration } from "./configuration";
 import { homeOf, refugeOf } from "./places";
@@ -185,10 +186,7 @@ export class StackRun implements Run {
 
   /** After an interrupt, what is still in the queue does not start. */
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    return inTurn(this.context, () => {
-      this.context.signal?.throwIfAborted();
-      return work();
-    });
+    return inTurn(this.context, () => whenFree(work, this.context.signal));
   }
 
   /** Initializes only a new folder, or when Terraform asks for it, which spares a second at each run. */
