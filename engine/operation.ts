@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
 import { InputError, messageOf } from "../stacks/config/errors";
 import { allEnded, concurrencyOf, progress } from "./concurrency";
@@ -107,9 +108,13 @@ export async function prepareTasks<R extends Report>(
     concurrencyOf(context);
     tasks = await tasksOf(hold);
     const limit = pLimit(STACKS_AT_ONCE);
-    await forEachTask("planned", (task) =>
-      limit(async () => prepared.set(task, await attempt(task, task.prepare))),
-    );
+    // One starts in each turn of the event loop, so that the first ones' servers work meanwhile.
+    const turns = pLimit(1);
+    const prepare = async (task: Task<R>): Promise<void> => {
+      await turns(() => setImmediate());
+      prepared.set(task, await attempt(task, task.prepare));
+    };
+    await forEachTask("planned", (task) => limit(prepare, task));
   } catch (error) {
     await release();
     throw error;

@@ -37,7 +37,10 @@ export class Systems {
   }
 
   vault(reference = "vault"): VaultClient {
-    return this.share(reference, () => new VaultClient(this.providers.vault(reference), this.env));
+    return this.share(
+      reference,
+      () => new VaultClient(this.providers.vault(reference), this.env, this.shared.vaults),
+    );
   }
 
   aws(reference = "aws"): [Aws, AwsIdentity] {

@@ -59,7 +59,7 @@ export interface Target {
 
 /** What a fleet's stacks read or sign in to only once. */
 export function sharedClients({ env }: Context): Shared {
-  return { kubeconfigs: new Map(), aws: new Aws(env) };
+  return { kubeconfigs: new Map(), vaults: new Map(), aws: new Aws(env) };
 }
 
 export function fileTarget(

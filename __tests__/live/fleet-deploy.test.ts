@@ -67,6 +67,23 @@ test.concurrent("keyturn and Terraform respect each other's lock on a local stat
   expect(await fleet.token(0, "erin")).toBeUndefined();
 });
 
+test.concurrent("a deploy mends drift that the providers cannot", async () => {
+  const fleet = fleetProject(live, "mends", [
+    { ...many(2), audit: editor({ expiresAfter: "1d" }) },
+  ]);
+  await fleet.run("deploy --yes");
+  const bindings = "/apis/rbac.authorization.k8s.io/v1/namespaces/default/rolebindings";
+  const stranger = { kind: "User", apiGroup: "rbac.authorization.k8s.io", name: "mallory" };
+  await live.clusters[0].request("PATCH", `${bindings}/mends-access:u0`, { subjects: [stranger] });
+  await live.clusters[0].request("PATCH", `${bindings}/mends-access:u1`, { subjects: null });
+  await live.vault.api.request("DELETE", "/v1/secret/data/kubernetes/mends/c0/audit");
+  expect(Object.keys(await faults(fleet.workspace))).toEqual(["u0", "u1", "audit"]);
+
+  expect(await fleet.run("deploy --yes")).toMatchObject({ exitCode: 0 });
+  expect(await faults(fleet.workspace)).toEqual({});
+  expect(await fleet.run("deploy", NO_TERRAFORM)).toMatchObject({ exitCode: 0 });
+});
+
 test.concurrent("a dead and a stale stack each fail alone", async () => {
   const fleet = fleetProject(live, "alone", Array(3).fill({ alice: editor({ version: 2 }) }));
   await fleet.run("deploy --yes");

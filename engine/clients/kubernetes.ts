@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { once } from "../once";
 import { redact } from "../redact";
 import { TokenHolder } from "./cluster";
 import type { HeldToken, Route } from "./cluster";
 import type { ClusterAccess } from "./cluster-access";
-import { JsonApi } from "./json-api";
+import { JsonApi, Unreachable } from "./json-api";
 import type { Reply, RequestOptions } from "./json-api";
 import { contextOf, routeOf } from "./kubernetes/context";
 import { credentialOf, impersonationOf } from "./kubernetes/credential";
@@ -15,6 +16,8 @@ import type { Expiring } from "./renewed";
 
 const PAGE_SIZE = 500;
 const RETRIES = 3;
+/** Each needs a connection, whose handshake costs both sides more than a small listing does. */
+const LISTINGS_AT_ONCE = 2;
 const JSON_TYPE = "application/json";
 const METADATA_TYPE = `${JSON_TYPE};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,${JSON_TYPE}`;
 
@@ -46,6 +49,8 @@ export class Kubernetes {
   private readonly session = new Renewed(() => this.signIn());
   private readonly route = once(() => this.ownRoute());
   private readonly holders = new Map<string, JsonApi>();
+  private readonly listings = pLimit(LISTINGS_AT_ONCE);
+  private unreachable?: Unreachable;
   private lookup?: ReturnType<typeof locate>;
 
   constructor(
@@ -65,7 +70,35 @@ export class Kubernetes {
     return status === 404 ? undefined : body;
   }
 
-  async list<T>(path: string, options: ListOptions = {}): Promise<T[]> {
+  /** After one failed connection the listings that wait fail at once, or each would have its own timeout. */
+  list<T>(path: string, options: ListOptions = {}): Promise<T[]> {
+    return this.listings(async () => {
+      if (this.unreachable) throw this.unreachable;
+      return this.pages<T>(path, options).catch((error: unknown) => {
+        throw error instanceof Unreachable ? (this.unreachable ??= error) : error;
+      });
+    });
+  }
+
+  /** Deletes the object with this uid. Another of the same name stays, and none is no failure. */
+  async delete(path: string, uid: string): Promise<void> {
+    await this.call("DELETE", path, { body: { preconditions: { uid } } }, [202, 404, 409]);
+  }
+
+  /** The address and CA that a cloud gives for the cluster. Nothing if it is not that cloud's. */
+  async foundAt(cloud: "eks" | "ovh"): Promise<Route | undefined> {
+    const { access, env, shared } = this;
+    if (access.kind === cloud) return routeOf(await this.context());
+    if (access.kind !== "kubeconfig" || access.cloud?.kind !== cloud) return undefined;
+    return routeOf(await (this.lookup ??= locate(access.cloud, env, shared)));
+  }
+
+  /** Needs neither the administrator's credentials nor a call to the cloud. */
+  asHolder(entry: HeldToken): TokenHolder {
+    return new TokenHolder(entry, this.route(), this.env, this.holders);
+  }
+
+  private async pages<T>(path: string, options: ListOptions): Promise<T[]> {
     const { metadataOnly, labelSelector = "", fieldSelector = "" } = options;
     const accept = metadataOnly ? METADATA_TYPE : JSON_TYPE;
     let [items, next, restarts] = [[] as T[], "", 0];
@@ -89,24 +122,6 @@ export class Kubernetes {
       next = body.metadata?.continue ?? "";
       if (!next) return items;
     }
-  }
-
-  /** Deletes the object with this uid. Another of the same name stays, and none is no failure. */
-  async delete(path: string, uid: string): Promise<void> {
-    await this.call("DELETE", path, { body: { preconditions: { uid } } }, [202, 404, 409]);
-  }
-
-  /** The address and CA that a cloud gives for the cluster. Nothing if it is not that cloud's. */
-  async foundAt(cloud: "eks" | "ovh"): Promise<Route | undefined> {
-    const { access, env, shared } = this;
-    if (access.kind === cloud) return routeOf(await this.context());
-    if (access.kind !== "kubeconfig" || access.cloud?.kind !== cloud) return undefined;
-    return routeOf(await (this.lookup ??= locate(access.cloud, env, shared)));
-  }
-
-  /** Needs neither the administrator's credentials nor a call to the cloud. */
-  asHolder(entry: HeldToken): TokenHolder {
-    return new TokenHolder(entry, this.route(), this.env, this.holders);
   }
 
   private ownRoute(): Route | undefined {

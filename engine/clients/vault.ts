@@ -42,7 +42,8 @@ export class VaultClient {
   private active?: JsonApi;
   private failure?: Unreachable;
 
-  constructor(settings: VaultSettings, env: NodeJS.ProcessEnv) {
+  /** Clients that are given the same `connections` share them, and must have the same `env`. */
+  constructor(settings: VaultSettings, env: NodeJS.ProcessEnv, connections?: Map<string, JsonApi>) {
     const address = settings.address ?? env.VAULT_ADDR;
     if (!address) throw new Error("Vault's address is unknown; set vault.address or VAULT_ADDR");
     const tokenFile = join(env.HOME ?? homedir(), ".vault-token");
@@ -54,7 +55,9 @@ export class VaultClient {
       ...(namespace && { "x-vault-namespace": namespace }),
     };
     this.options = { tls: tlsOptions(env), headers, env };
-    this.api = new JsonApi(address, this.options);
+    const key = `${address} ${namespace}`;
+    this.api = connections?.get(key) ?? new JsonApi(address, this.options);
+    connections?.set(key, this.api);
   }
 
   /** The entry's newest version, or nothing when it is missing or deleted. */

@@ -28,7 +28,7 @@ import { lockState } from "../terraform/state-lock";
 import { joinViews } from "../views";
 import type { Found } from "../views";
 import { refuseHarm, refuseStale, refuseTaken } from "./deploy-guards";
-import { withRepairs } from "./deploy-repairs";
+import { beyondRepair, withRepairs } from "./deploy-repairs";
 import { workFor } from "./deploy-work";
 import type { PlanReport } from "./plan-report";
 import { deletionOf } from "./rotation-plan";
@@ -95,8 +95,10 @@ export async function planDeploy(
   hold: Hold,
 ): Promise<{ isFirst: boolean; execute: () => Promise<void> }> {
   const { project, ref, configuration } = subject;
-  const compared = full || accept.length > 0 ? undefined : configuration;
-  const lock = compared && (await lockState(context, stateLocation(project, ref.name), hold));
+  const compared = accept.length > 0 ? undefined : configuration;
+  const lock = full
+    ? undefined
+    : compared && (await lockState(context, stateLocation(project, ref.name), hold));
   const target = targetOf(context, subject);
   const [state, systems, areas] = [await target.readState(), target.connect(), target.areas()];
   await confirmIdentity(target, state, systems, accept);
@@ -104,10 +106,11 @@ export async function planDeploy(
   const { things, departed } = views;
   refuseTakeover(state, target, departed);
   refuseStale(things, target);
-  const [differences, found] = await Promise.all([
+  const [seen, found] = await Promise.all([
     compared && findDifferences(compared, state, systems),
     findStrays(areas, things, state, systems),
   ]);
+  const differences = full ? undefined : seen;
   const suspects = found.filter(({ adopted }) => !adopted);
   refuseTaken(suspects);
   // The state's entries were written to another Vault, and give no right to these paths.
@@ -143,12 +146,12 @@ export async function planDeploy(
     return whole;
   };
   const run = open();
-  const replace = pinsIn(state, accept).map(({ address }) => address);
+  const replace = [...pinsIn(state, accept).map(({ address }) => address), ...beyondRepair(seen)];
   if (accept.includes("cluster") && state.has(FIRST_ENDPOINT)) replace.push(FIRST_ENDPOINT);
   const changes = (await run.plan({ saved: true, detailed: !differences, replace })).map(
     (each) => ({
       ...each,
-      drift: each.drift ?? differences?.get(each.resource)?.drift,
+      drift: each.drift ?? seen?.get(each.resource)?.drift,
     }),
   );
 

@@ -2,10 +2,12 @@ import type { Area, TokenFacts } from "../../lib/access/facts";
 import { literals } from "../../lib/core/expression";
 import { isManaged } from "../clients/metadata";
 import type { Listed } from "../clients/metadata";
+import type { Difference } from "../foresight";
 import type { Thing } from "../kinds/kind";
 import { recordedLedgers } from "../kinds/token/recorded";
 import type { Systems } from "../systems";
 import type { Configuration } from "../terraform/configuration";
+import { isOfType } from "../terraform/state";
 import type { State } from "../terraform/state";
 import type { Views } from "../views";
 
@@ -51,4 +53,16 @@ export async function withRepairs(
     import: imports.length > 0 ? imports : undefined,
     locals: configuration.locals && { ...configuration.locals, ...Object.fromEntries(memories) },
   };
+}
+
+/**
+ * The drifted resources that their provider cannot mend in place. Its patch of a binding's subjects is
+ * rejected once their kind has changed, and it takes no notice of an expiring entry's deleted version.
+ */
+export function beyondRepair(differences = new Map<string, Difference>()): string[] {
+  const isBeyond = (address: string, drift = ""): boolean =>
+    isOfType(address, "vault_kv_secret_v2") ? drift !== "" : drift.includes("subjects");
+  return [...differences].flatMap(([address, { drift }]) =>
+    isBeyond(address, drift) ? address : [],
+  );
 }

@@ -5,6 +5,7 @@ import { Aws } from "../aws";
 import type { ClusterAccess } from "../cluster-access";
 import { Unreachable } from "../json-api";
 import { Ovh } from "../ovh";
+import type { JsonApi } from "../json-api";
 import { contextOf, selectContext } from "./context";
 import type { Context, Kubeconfigs } from "./context";
 import { parseKubeconfig } from "./kubeconfig-file";
@@ -13,6 +14,7 @@ import type { ProviderSettings } from "./provider-settings";
 
 /** What the clients of a fleet can share, so that each file is parsed and each role assumed once. */
 export interface Shared {
+  readonly vaults?: Map<string, JsonApi>;
   readonly kubeconfigs?: Kubeconfigs;
   readonly aws?: Aws;
 }
