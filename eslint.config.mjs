@@ -32,6 +32,19 @@ export default ts.config(
       "@typescript-eslint/no-unsafe-return": "error",
     },
   },
+  {
+    files: ["__tests__/**"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector:
+            "ExpressionStatement > CallExpression[callee.object.name=fc][callee.property.name=assert]",
+          message: "Await this, or the test ends before the property is checked.",
+        },
+      ],
+    },
+  },
   mayNotImport(["lib/**"], ["stacks", "engine", "cli", "sandbox"], [CDKTF_INTERNALS]),
   mayNotImport(["lib/core/cdktf-internals.ts"], ["stacks", "engine", "cli", "sandbox"]),
   mayNotImport(["stacks/**"], ["engine", "cli", "sandbox"], [CDKTF_INTERNALS]),

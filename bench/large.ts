@@ -32,10 +32,10 @@ async function plainReissue(
   const timer = limit && setTimeout(() => apply.kill("SIGINT"), limit * 1000);
   const seconds = await time(() =>
     apply.catch((error: unknown) => {
-      if (!apply.killed) throw error;
+      if (!apply.nodeChildProcess.killed) throw error;
     }),
   ).finally(() => clearTimeout(timer));
-  if (limit && apply.exitCode !== 0) return ["plain HCL", limit, true];
+  if (limit && apply.nodeChildProcess.exitCode !== 0) return ["plain HCL", limit, true];
   assert.equal((await survivorsOf(accounts)).length, 0, "plain HCL left old accounts");
   await expectIssued([site], users);
   return ["plain HCL", seconds];

@@ -1,8 +1,8 @@
-import type execa from "execa";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import pMap from "p-map";
+import type { Running } from "../sandbox/exec";
 import type { Sandbox } from "../sandbox/sandbox";
 import type { Kubernetes } from "../sandbox/servers/kubernetes";
 import { TerraformFolder } from "../sandbox/terraform-folder";
@@ -13,7 +13,7 @@ import type { Work } from "./measure";
 const BATCH = 25;
 const STATE = "terraform.tfstate";
 
-type Run = () => execa.ExecaChildProcess;
+type Run = () => Running;
 
 export interface PlainJobs extends Record<
   "apply" | "plan" | "rotate" | "rotateAll" | "destroy",

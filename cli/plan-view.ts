@@ -1,6 +1,6 @@
 import type { PlanReport } from "../engine/operations/plan-report";
 import type { Effect } from "../engine/plan/effect";
-import { groupBy, hasWork, linesOf } from "../engine/plan/lines";
+import { hasWork, linesOf } from "../engine/plan/lines";
 import { printable } from "./terminal";
 
 const HEADINGS: Record<Effect["type"], string> = {
@@ -26,7 +26,7 @@ function oneLine(text: string): string {
 }
 
 function sectionsOf(reports: PlanReport[]): [heading: string, items: Item[]][] {
-  const effects = [...groupBy(linesOf(reports), ({ type }) => type)].map(
+  const effects = [...Map.groupBy(linesOf(reports), ({ type }) => type)].map(
     ([type, lines]): [string, Item[]] => [
       HEADINGS[type],
       lines.map(({ text, likewise }) => ({

@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
-import type { Limit } from "p-limit";
+import type { LimitFunction } from "p-limit";
 import { InputError } from "../stacks/config/errors";
 import type { Context } from "./context";
 
-const queues = new WeakMap<NodeJS.ProcessEnv, Limit>();
+const queues = new WeakMap<NodeJS.ProcessEnv, LimitFunction>();
 
 /** How many Terraforms may run at once. Each takes about 250 MB with its providers, and mostly waits. */
 export function concurrencyOf({ env }: Pick<Context, "env">): number {

@@ -1,8 +1,9 @@
-import execa from "execa";
+import { execa } from "execa";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { isolatedEnvironment } from "./environment";
+import type { ExecOptions, Running } from "./exec";
 import { Processes } from "./processes";
 import { startFleet } from "./servers/fleet";
 import { Kubernetes } from "./servers/kubernetes";
@@ -83,9 +84,9 @@ export class Sandbox {
     return mkdtempSync(join(this.dir, `${name}-`));
   }
 
-  exec(command: string, args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
+  exec(command: string, args: string[], options: ExecOptions = {}): Running {
     const env = { ...this.env, ...options.env };
-    return execa(command, args, { cwd: this.dir, all: true, ...options, env, extendEnv: false });
+    return execa(command, args, { cwd: this.dir, ...options, all: true, env, extendEnv: false });
   }
 
   onStop(cleanUp: () => unknown): void {

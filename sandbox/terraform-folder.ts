@@ -1,6 +1,6 @@
-import type execa from "execa";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { ExecOptions, Running } from "./exec";
 import type { Sandbox } from "./sandbox";
 
 export interface Change {
@@ -26,7 +26,7 @@ export class TerraformFolder {
   ) {}
 
   /** Runs a command as it is, without `init`. */
-  raw(args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
+  raw(args: string[], options: ExecOptions = {}): Running {
     const env: NodeJS.ProcessEnv = {
       TF_INPUT: "0",
       TF_CLI_ARGS: "-no-color",
@@ -52,12 +52,12 @@ export class TerraformFolder {
   }
 
   /** Runs a command after `init`, and returns all that it printed. */
-  async run(args: string[], options: execa.Options = {}): Promise<string> {
+  async run(args: string[], options: ExecOptions = {}): Promise<string> {
     await this.init();
     return (await this.raw(args, options)).all ?? "";
   }
 
-  apply(args: string[] = [], options: execa.Options = {}): Promise<string> {
+  apply(args: string[] = [], options: ExecOptions = {}): Promise<string> {
     return this.run(["apply", "-auto-approve", ...args], options);
   }
 

@@ -1,4 +1,4 @@
-import execa from "execa";
+import { execa } from "execa";
 import {
   existsSync,
   linkSync,
@@ -32,8 +32,6 @@ const TOOLSETS = {
   ],
   "aws-tools": ["awscli=2.36.47", "aws-iam-authenticator=1.11.5"],
   "team-tools": ["opentofu=1.11.5", "postgresql=18.6"],
-  node22: ["nodejs=22.22.3"],
-  node24: ["nodejs=24.16.0"],
 };
 
 export type Toolset = keyof typeof TOOLSETS;

@@ -1,7 +1,7 @@
-import type execa from "execa";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
+import type { ExecOptions, Running } from "./exec";
 import type { Sandbox } from "./sandbox";
 import { TerraformFolder } from "./terraform-folder";
 
@@ -43,17 +43,17 @@ export class Workspace {
     return readFileSync(this.file, "utf8");
   }
 
-  exec(command: string, args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
+  exec(command: string, args: string[], options: ExecOptions = {}): Running {
     const env = { ...this.env, ...options.env };
     return this.sandbox.exec(command, args, { cwd: this.dir, ...options, env });
   }
 
-  keyturn(args: string[], options: execa.Options = {}): execa.ExecaChildProcess {
+  keyturn(args: string[], options: ExecOptions = {}): Running {
     return this.exec(process.execPath, [this.program, ...args], options);
   }
 
   /** `cdktf deploy` or `cdktf destroy`, without the question and without the public registry. */
-  cdktf(command: "deploy" | "destroy", ...stacks: string[]): execa.ExecaChildProcess {
+  cdktf(command: "deploy" | "destroy", ...stacks: string[]): Running {
     return this.exec(CDKTF, [command, ...stacks, "--auto-approve", "--skip-provider-lock"]);
   }
 

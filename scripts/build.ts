@@ -26,9 +26,9 @@ const PARED: BuildOptions = {
 };
 const SOURCES = { main: "./dist/main.js", keyturn: "./dist/cli/keyturn.js" };
 
-/** What synth needs on every run, and takes longer to find file by file than to run. */
+/** What most runs need, and takes longer to find file by file than to run. */
 const FOR_SYNTH =
-  /^(zod|yaml|commander|fastest-levenshtein|constructs|cdktf|@cdktf\/provider-\w+)(\/|$)/;
+  /^(zod|yaml|commander|p-limit|p-map|fastest-levenshtein|constructs|cdktf|@cdktf\/provider-\w+)(\/|$)/;
 /** cdktf's zip writer and zod's translations, which keyturn never calls and would load each time. */
 const UNUSED = /^archiver$|\/locales\/index\.cjs$/;
 

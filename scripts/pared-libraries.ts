@@ -13,7 +13,7 @@ export function leaveOut(filter: RegExp): Plugin {
   };
 }
 
-/** Builds "#client-node". The whole package is ESM, weighs 57 MB and takes 750 ms to import. */
+/** Builds "#client-node". The whole package is some tens of megabytes, and slow to import. */
 export const CLIENT_NODE: BuildOptions = {
   stdin: {
     contents: `export { KubeConfig } from "./config.js"; export { load as loadYaml } from "js-yaml";`,
@@ -23,7 +23,7 @@ export const CLIENT_NODE: BuildOptions = {
   banner: { js: "// From @kubernetes/client-node (Apache-2.0), js-yaml (MIT) and rfc4648 (MIT)." },
   // Its API clients, its proxies, the retired cloud auth-providers and OIDC refreshes.
   plugins: [
-    leaveOut(/^(\.\/gen\/.*|node-fetch|socks-proxy-agent|hpagent|jsonpath-plus|openid-client)$/),
+    leaveOut(/^(\.\/gen\/.*|undici|socks|socks-proxy-agent|hpagent|jsonpath-plus|openid-client)$/),
   ],
 };
 

@@ -1,4 +1,4 @@
-import execa from "execa";
+import { execa } from "execa";
 import fc from "fast-check";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -49,7 +49,7 @@ test.each([
 
 test("any session token survives the URL, and only the signed cluster accepts it", () =>
   fc.assert(
-    fc.asyncProperty(fc.base64String({ minLength: 4 }), async (sessionToken) => {
+    fc.property(fc.base64String({ minLength: 4 }), async (sessionToken) => {
       const made = token("eu-west-1", { accessKeyId: "A", secretAccessKey: "hush", sessionToken });
       const verify = (cluster) => verifyEksToken(made.token, cluster, async () => "hush");
       expect(await verify("prod")).toBe("A");

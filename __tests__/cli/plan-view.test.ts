@@ -83,7 +83,7 @@ const reportsWith = (text, error) => [
   { stack: "b", error },
 ];
 
-test("other people's text cannot steer a terminal, or start a line of its own", () => {
+test("other people's text cannot steer a terminal, or start a line of its own", async () => {
   const property = fc.property(hostile, hostile, (text, error) => {
     const reports = reportsWith(text, error);
     const shown = [planText(reports), ...terraformTexts(reports)].join("\n");
@@ -91,7 +91,7 @@ test("other people's text cannot steer a terminal, or start a line of its own", 
     expect(shown.split("\n")[2]).toBe("");
     expect(shown.match(/^\S+/gm)).toEqual(["Gains:", "Not", "1", "Terraform"]);
   });
-  fc.assert(property, { ...SEED, numRuns: 1000 });
+  await fc.assert(property, { ...SEED, numRuns: 1000 });
 });
 
 /** What a Markdown text has outside its code. */
@@ -105,11 +105,11 @@ function outline(markdown) {
   return found;
 }
 
-test("in Markdown, it stays inside code", () => {
+test("in Markdown, it stays inside code", async () => {
   const shown = (reports) => [planMarkdown(reports), ...terraformTexts(reports, true)].join("\n\n");
   const harmless = outline(shown(reportsWith("x", "x")));
   const property = fc.property(hostile, hostile, (text, error) => {
     expect(outline(shown(reportsWith(text, error)))).toEqual(harmless);
   });
-  fc.assert(property, { ...SEED, numRuns: 1000 });
+  await fc.assert(property, { ...SEED, numRuns: 1000 });
 });

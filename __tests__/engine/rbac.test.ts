@@ -38,11 +38,11 @@ describe("reach", () => {
     });
   });
 
-  test("is found exactly where a chain of takeovers ends at the tokens", () => {
+  test("is found exactly where a chain of takeovers ends at the tokens", async () => {
     const namespace = fc.constantFrom("a", "b", "c", "d", "e");
     const to = fc.oneof({ arbitrary: namespace, weight: 8 }, fc.constantFrom("home", undefined));
     const edges = fc.array(fc.tuple(namespace, to, fc.constantFrom("edit", "view"), fc.boolean()));
-    fc.assert(
+    await fc.assert(
       fc.property(edges, (all) => {
         const held = new Set(["a"]);
         for (const each of held)

@@ -155,7 +155,7 @@ describe("who is locked out", () => {
 
   test("someone who has left the file is taken by name, and takes along whom they could reach", async () => {
     const taken = async (name) => {
-      const stack = access(({ users }) => delete users[name]);
+      const stack = access(({ users }) => Reflect.deleteProperty(users, name));
       const { raises, departed } = await decided(stack, { names: [name], revoke: true });
       return [raises.length, departed.map((each) => each.name)];
     };

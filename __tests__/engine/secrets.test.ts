@@ -77,14 +77,14 @@ describe("a Terraform that cannot save its state", () => {
   });
 });
 
-test("no mistake in a kubeconfig is told in its own words", () => {
+test("no mistake in a kubeconfig is told in its own words", async () => {
   const config = stringify({
     name: "a",
     clusters: { lab: { kubeconfig: { path: "lab.kubeconfig" } } },
   });
   const slip = fc.string({ unit: fc.constantFrom(..."*&!|>%@`'\"\\[]{}:,#?- \t\n"), maxLength: 3 });
   let refused = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(slip, slip, fc.constantFrom("token: ", "token ", ""), (before, after, key) => {
       const text = kubeconfig().replace(
         "token: the-admin-token",

@@ -33,7 +33,7 @@ describe("a stack in parts", () => {
     expect(JSON.stringify(slicer.sliceOf(part.closure))).toMatch(/was removed/);
   });
 
-  test("each address is one part's, and what parts share is the first one's", () => {
+  test("each address is one part's, and what parts share is the first one's", async () => {
     const check = (differing, size) => {
       const parts = partsOf(slicer, workFor(configuration, state, differing), size);
       const owned = parts.flatMap(({ own }) => own);
@@ -47,7 +47,7 @@ describe("a stack in parts", () => {
       }
     };
     const property = fc.property(fc.subarray(resources), fc.integer({ min: 1, max: 40 }), check);
-    fc.assert(property, { ...SEED, numRuns: 40 });
+    await fc.assert(property, { ...SEED, numRuns: 40 });
   });
 
   test("all of a leaver's resources go in one part, so that Terraform orders their deletion", () => {

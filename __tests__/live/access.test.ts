@@ -1,4 +1,4 @@
-import execa from "execa";
+import { execa } from "execa";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { waitFor } from "../../engine/clients/wait";

@@ -11,7 +11,7 @@ const live = useSandbox();
 const PEM = '-----BEGIN "X"-----\n\\n ${y}\n';
 
 test("text and tokens come out of Terraform as they went in", async () => {
-  const samples = fc.sample(fc.tuple(awkwardText, awkwardText), { seed: 7, numRuns: 400 });
+  const samples = await fc.sample(fc.tuple(awkwardText, awkwardText), { seed: 7, numRuns: 400 });
   const shape = ([a, b], token) => ({ [`k${a}`]: [b, `${a}${token}${b}`], [`${token}${b}`]: a });
   const terraform = ownApp(live.sandbox)((stack) => {
     const token = new TerraformVariable(stack, "pem", { default: PEM }).stringValue;

@@ -14,8 +14,7 @@ test.each([
   ["jsonencode", encoded("jsonencode")],
   ["yamlencode", encoded("yamlencode")],
 ])("where the evaluator is sure, Terraform agrees: %s", async (_, sources) => {
-  const sure = fc
-    .sample(sources, SAMPLES)
+  const sure = (await fc.sample(sources, SAMPLES))
     .map((source) => [source, outcomeOf(source)])
     .filter(([, outcome]) => outcome !== IN_DOUBT);
   expect(sure.length).toBeGreaterThan(SAMPLES.numRuns / 2);

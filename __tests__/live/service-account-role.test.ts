@@ -12,7 +12,7 @@ const live = useSandbox(async (sandbox) => {
 });
 
 test("clusters that differ only in region, or late in a long name, get distinct roles", async () => {
-  const endings = fc.sample(fc.stringMatching(/^[a-z0-9]{1,30}$/), { seed: 3, numRuns: 4 });
+  const endings = await fc.sample(fc.stringMatching(/^[a-z0-9]{1,30}$/), { seed: 3, numRuns: 4 });
   const clusters = endings.flatMap((ending, index) =>
     ["eu-west-1", "us-east-1"].map((region) => ({
       clusterName: `${"c".repeat(60)}${index}${ending}`,

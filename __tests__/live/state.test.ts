@@ -55,9 +55,10 @@ async function untilAsked(terraform, command) {
   waiting.all.resume();
   let printed = "";
   waiting.stdout.on("data", (chunk) => (printed += chunk));
-  const isOver = () => printed.includes("Enter a value") || waiting.exitCode !== null;
+  const isOver = () =>
+    printed.includes("Enter a value") || waiting.nodeChildProcess.exitCode !== null;
   await waitFor("the question", isOver, 120);
-  if (waiting.exitCode !== null) throw new Error((await waiting).all);
+  if (waiting.nodeChildProcess.exitCode !== null) throw new Error((await waiting).all);
   return { answer: (word) => waiting.stdin.end(`${word}\n`) && waiting };
 }
 

@@ -39,11 +39,11 @@ test.each([
   expect(JSON.stringify(json.data.terraform_remote_state.created.config)).toMatch(/shop.cluster/);
 });
 
-test("no two configurations or stacks share a state", () => {
+test("no two configurations or stacks share a state", async () => {
   const part = fc
     .string({ unit: fc.constantFrom("a", "-", "_", ".", "A", "b".repeat(30)), maxLength: 3 })
     .map((s) => `a${s}a`);
-  const owners = fc.sample(fc.tuple(part, fc.option(part, { nil: undefined }), part), {
+  const owners = await fc.sample(fc.tuple(part, fc.option(part, { nil: undefined }), part), {
     ...SEED,
     numRuns: 1500,
   });

@@ -1,4 +1,4 @@
-import execa from "execa";
+import { execa } from "execa";
 import { KEYTURN } from "../../sandbox/workspace";
 
 const NO_LOOKUPS = { AWS_EC2_METADATA_DISABLED: "true", METADATA_SERVER_DETECTION: "none" };

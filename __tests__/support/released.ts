@@ -1,4 +1,4 @@
-import execa from "execa";
+import { execa, execaSync } from "execa";
 import { mkdirSync } from "node:fs";
 import { cached } from "../../sandbox/toolsets";
 import { CHECKOUT } from "../../sandbox/workspace";
@@ -9,7 +9,7 @@ export const RELEASED_COMMIT = "74e7bc89ee3e400b58fec9ed7f09318da07718d5";
 /** A shallow clone lacks it. */
 export function hasReleasedCommit() {
   const args = ["cat-file", "-e", `${RELEASED_COMMIT}^{commit}`];
-  return !execa.sync("git", args, { cwd: CHECKOUT, reject: false }).failed;
+  return !execaSync("git", args, { cwd: CHECKOUT, reject: false }).failed;
 }
 
 /** Builds the released version, unless the cache has it, and returns its folder. */
@@ -19,7 +19,7 @@ export function installReleased() {
     mkdirSync(cwd);
     const archive = await execa("git", ["archive", RELEASED_COMMIT], {
       cwd: CHECKOUT,
-      encoding: null,
+      encoding: "buffer",
       stripFinalNewline: false,
     });
     await execa("tar", ["-xf", "-"], { cwd, input: archive.stdout });

@@ -1,10 +1,10 @@
-import execa from "execa";
+import { execaSync } from "execa";
 
 /** Git with none of the user's settings. */
 export const GIT_ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
 
 export const git = (cwd, ...args) =>
-  execa.sync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", ...args], {
+  execaSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", ...args], {
     cwd,
     env: GIT_ENV,
     extendEnv: false,

@@ -13,8 +13,6 @@ export interface AwsClientConfig {
 
 /** Settings for SDK clients: give up well within kubectl's patience, and heed `HTTPS_PROXY`. */
 export async function awsClientConfig(region: string, profile?: string): Promise<AwsClientConfig> {
-  // Otherwise it is printed at every kubectl call on Node 20.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
   const proxy = (await import("proxy-from-env")).getProxyForUrl(`https://${stsHost(region)}`);
   const requestHandler = {
     connectionTimeout: 3000,

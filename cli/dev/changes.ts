@@ -1,5 +1,5 @@
 import { watch } from "chokidar";
-import execa from "execa";
+import { execa } from "execa";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { redact } from "../../engine/redact";

@@ -1,4 +1,5 @@
-import execa from "execa";
+import { execa } from "execa";
+import type { ResultPromise } from "execa";
 import { writeFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { createInterface } from "node:readline";
@@ -53,7 +54,7 @@ export function writeMaterials(
 export class LocalServer {
   /** Resolves when the process has ended, for whatever reason. */
   readonly ended: Promise<unknown>;
-  private readonly child: execa.ExecaChildProcess;
+  private readonly child: ResultPromise;
   private hasEnded = false;
 
   constructor(

@@ -11,4 +11,3 @@ export {
   ListResourceRecordSetsCommand,
   Route53Client,
 } from "@aws-sdk/client-route-53";
-export { state as sdkState } from "@aws-sdk/core/client";

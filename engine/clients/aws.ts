@@ -11,7 +11,6 @@ import {
   DescribeClusterCommand,
   EKSClient,
   Route53Client,
-  sdkState,
 } from "./aws-sdk";
 import { runPlugin } from "./plugin";
 import { agentFor, proxyFor } from "./proxy";
@@ -139,8 +138,6 @@ export class Aws {
 
   private config(service: Service, region: string): object {
     const { env } = this;
-    // On Node 20 the SDK would print a warning about its future releases.
-    sdkState.warningEmitted = true;
     const endpoint = env[`AWS_ENDPOINT_URL_${service}`] || env.AWS_ENDPOINT_URL || undefined;
     const host = service === "ROUTE_53" ? "route53" : `${service.toLowerCase()}.${region}`;
     const url = new URL(endpoint ?? `https://${host}.amazonaws.com`);

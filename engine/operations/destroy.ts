@@ -133,6 +133,7 @@ export async function prepareDemolition(
     } catch (error) {
       throw new Error(
         `Vault was not purged (${messageOf(error)}). Make sure that it has no versions left of ${report.entries.join(", ")}.`,
+        { cause: error },
       );
     }
   });

@@ -20,13 +20,9 @@ export function hasWork({ effects, changes, plannedAfter, error }: PlanReport): 
   return !error && !!(effects?.length || changes?.length || plannedAfter);
 }
 
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
-  const groups = new Map<K, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
+/** `Map.groupBy`'s groups, with a type that says that none is empty. */
+export function groupsOf<T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] {
+  return [...Map.groupBy(items, keyOf).values()] as [T, ...T[]][];
 }
 
 function placeText(type: Effect["type"], reports: PlanReport[]): string {
@@ -59,13 +55,14 @@ export function linesOf(reports: PlanReport[]): Line[] {
   const all = reports.flatMap((report) =>
     (report.effects ?? []).map((effect) => ({ effect, report })),
   );
-  const placed = [...groupBy(all, ({ effect }) => `${effect.type} ${effect.text}`).values()].map(
-    (same) => ({ ...same[0].effect, where: same.map(({ report }) => report) }),
-  );
-  const crowds = groupBy(placed, (each) =>
+  const placed = groupsOf(all, ({ effect }) => `${effect.type} ${effect.text}`).map((same) => ({
+    ...same[0].effect,
+    where: same.map(({ report }) => report),
+  }));
+  const crowds = groupsOf(placed, (each) =>
     JSON.stringify([each.type, shapeOf(each), each.where.map(({ stack }) => stack)]),
   );
-  return [...crowds.values()]
+  return crowds
     .flatMap(([first, ...rest]) =>
       rest.length < MOST_NAMES
         ? [first, ...rest].map((each) => ({ ...each, likewise: [] }))

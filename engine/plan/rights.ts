@@ -2,7 +2,7 @@ import type { Rights } from "../../lib/access/facts";
 import { unique } from "../../lib/core/names";
 import type { PolicyRule } from "../../lib/kubernetes/rbac";
 import type { Effect } from "./effect";
-import { groupBy } from "./lines";
+import { groupsOf } from "./lines";
 import { about } from "./words";
 
 /** What one binding gives: a role in one namespace, or without one, in all. */
@@ -62,7 +62,7 @@ export function rightsBeyond(
   others: Binding[] = [],
   asWritten = false,
 ): string[] {
-  const held = groupBy(others, ({ namespace }) => namespace);
+  const held = Map.groupBy(others, ({ namespace }) => namespace);
   const extra = bindings.flatMap(({ clusterRole, rules, namespace }) => {
     const places = namespace && !asWritten ? [namespace, undefined] : [namespace];
     const here = places.flatMap((place): Binding[] => held.get(place) ?? []);
@@ -76,12 +76,10 @@ export function rightsBeyond(
       .flatMap((rule) => (same.has(ruleText(rule)) ? [] : beyond(rule, asWritten ? [] : given)))
       .map((rule) => ({ role: ruleText(rule), namespace }));
   });
-  return [...groupBy(extra, ({ role, namespace }) => `${!namespace} ${role}`).values()].map(
-    (same) => {
-      const namespaces = unique(same.flatMap(({ namespace }) => namespace ?? [])).sort();
-      return same[0].role + (namespaces.length > 0 ? ` in ${namespaces.join(", ")}` : "");
-    },
-  );
+  return groupsOf(extra, ({ role, namespace }) => `${!namespace} ${role}`).map((same) => {
+    const namespaces = unique(same.flatMap(({ namespace }) => namespace ?? [])).sort();
+    return same[0].role + (namespaces.length > 0 ? ` in ${namespaces.join(", ")}` : "");
+  });
 }
 
 /** Who gains and loses what, from one set of grants to another. `what` goes before each right. */

@@ -1,4 +1,5 @@
-import execa from "execa";
+import { execa } from "execa";
+import type { ChildProcess } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Hold } from "../operation";
@@ -21,7 +22,7 @@ export interface RunOptions {
 }
 
 export interface Started {
-  readonly process: execa.ExecaChildProcess;
+  readonly process: ChildProcess;
   /** Its standard output, which may hold secrets; or an error, which holds none. */
   readonly finished: Promise<string>;
 }
@@ -46,24 +47,21 @@ export function binaryOf(env: NodeJS.ProcessEnv): string {
 export function startTerraform(args: string[], options: RunOptions): Started {
   const { dir, env, input, rescue, lockedFile, timeoutSeconds = 0 } = options;
   const binary = binaryOf(env);
-  const limits = {
-    maxBuffer: 2 ** 29,
-    cleanup: false,
-    reject: false,
-    extendEnv: false,
-    timeout: timeoutSeconds * 1000,
-  };
-  // Writing even nothing to a process that has ended is an error, which would lose what it said.
-  const stdio = [input === "" ? "ignore" : "pipe", "pipe", "pipe", lockedFile ?? "ignore"] as const;
-  const streams = { stdio, input: input || undefined };
+  // execa passes on any descriptor, though its types name only the first few.
+  const lock = (lockedFile as 3 | undefined) ?? "ignore";
   const child = execa(binary, args, {
     cwd: dir,
     env: environmentOf(options),
-    ...streams,
-    ...limits,
+    extendEnv: false,
+    stdio: [input === "" ? "ignore" : "pipe", "pipe", "pipe", lock],
+    input: input || undefined,
+    maxBuffer: 2 ** 29,
+    timeout: timeoutSeconds * 1000,
+    cleanup: false,
+    reject: false,
   });
   const finished = child.then((result) => {
-    if ("code" in result && result.code === "ENOENT") {
+    if (result.code === "ENOENT") {
       throw new Error(`${binary} is not on the PATH; install it, or set TERRAFORM_BINARY_NAME`);
     }
     if (!result.failed) return result.stdout;
@@ -77,7 +75,7 @@ export function startTerraform(args: string[], options: RunOptions): Started {
     failure.message = `${binary} ${args[0]} ${how}\n${failure.message}`.trim();
     throw failure;
   });
-  return { process: child, finished };
+  return { process: child.nodeChildProcess, finished };
 }
 
 export function terraform(args: string[], options: RunOptions): Promise<string> {

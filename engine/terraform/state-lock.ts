@@ -30,10 +30,7 @@ export interface StateLock {
   release(): void;
 }
 
-/**
- * Only on Linux is this lock known to exclude Terraform's, and its library has no build for musl. That
- * library's version is fixed, as 1.6.0 crashes Node 20.
- */
+/** Only on Linux is this lock known to exclude Terraform's, and its library has no build for musl. */
 const canLock = once(() => {
   try {
     return process.platform === "linux" && typeof tryLock === "function";

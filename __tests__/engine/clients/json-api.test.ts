@@ -1,4 +1,4 @@
-import execa from "execa";
+import { execa } from "execa";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { JsonApi } from "../../../engine/clients/json-api";

@@ -58,10 +58,9 @@ test("data comes back as the constructs wrote it", () =>
     SEED,
   ));
 
-test("text comes back from a synthesized argument", () => {
-  const value = fc
-    .sample(fc.tuple(awkwardText, awkwardText), SEED)
-    .map(([a, b]) => ({ [`k${a}`]: b }));
+test("text comes back from a synthesized argument", async () => {
+  const pairs = await fc.sample(fc.tuple(awkwardText, awkwardText), SEED);
+  const value = pairs.map(([a, b]) => ({ [`k${a}`]: b }));
   const { locals } = synthJson((scope) => new TerraformLocal(scope, "all", literals(value)));
   expect(evaluate(locals.all, doubt)).toEqual(value);
 });

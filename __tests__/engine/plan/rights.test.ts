@@ -66,11 +66,11 @@ function allows(given, [namespace, group, resource, verb, name]) {
     );
 }
 
-test("whenever a request is newly allowed, there is a gain", () => {
+test("whenever a request is newly allowed, there is a gain", async () => {
   const property = fc.property(grants, grants, (before, after) => {
     fc.pre(REQUESTS.some((request) => allows(after, request) && !allows(before, request)));
     expect(rightsEffects("erin", before, after)[0].type).toBe("gain");
     expect(told(after, after)).toEqual([]);
   });
-  fc.assert(property, { ...SEED, numRuns: 2000 });
+  await fc.assert(property, { ...SEED, numRuns: 2000 });
 });

@@ -121,7 +121,7 @@ test.each([
   expect(() => synth(props)).toThrow(message);
 });
 
-test("look-alike names are refused, or share no address, object name or Vault path", () => {
+test("look-alike names are refused, or share no address, object name or Vault path", async () => {
   const name = fc
     .array(fc.constantFrom("a", "b", ".", "-", "-v1", "-v2", "1"), { maxLength: 2 })
     .map((parts) => `a${parts.join("")}`.replace(/[.-]+$/, "").replace(/[.-]{2}/, "."));
@@ -129,7 +129,7 @@ test("look-alike names are refused, or share no address, object name or Vault pa
     rotation: fc.constantFrom("revoke", "overlap"),
     version: fc.constantFrom(1, 2, 3),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.dictionary(name, user, { minKeys: 2, maxKeys: 6 }), (given) => {
       const entries = Object.entries(given);
       const users = Object.fromEntries(entries.map(([key, more]) => [key, { ...editor, ...more }]));

@@ -65,14 +65,14 @@ test("the key algorithm is passed on", () => {
   expect(certificate.key_algorithm).toBe("EC_secp384r1");
 });
 
-test("names as people type them give the same output as clean ones", () => {
+test("names as people type them give the same output as clean ones", async () => {
   const clean = ["example.com", "*.example.com", "xn--bcher-kva.example.com", "a-b.example.com"];
   const unicode = (name) => domainToUnicode(name);
   const ways = [(name) => ` ${name}.`, (name) => name.toUpperCase(), unicode, (name) => name];
   const typed = (name) => fc.subarray(ways).map((all) => all.reduceRight((n, way) => way(n), name));
   const names = fc.tuple(...[...clean, ...clean].map(typed));
   const expected = synth({ altNames: clean });
-  fc.assert(
+  await fc.assert(
     fc.property(
       typed(clean[0]),
       names.chain((all) => fc.shuffledSubarray(all, { minLength: 8 })),
@@ -84,7 +84,7 @@ test("names as people type them give the same output as clean ones", () => {
   );
 });
 
-test("whatever is accepted matches ACM's pattern for a name", () => {
+test("whatever is accepted matches ACM's pattern for a name", async () => {
   const unit = fc.constantFrom(
     "a",
     "Z",
@@ -100,7 +100,7 @@ test("whatever is accepted matches ACM's pattern for a name", () => {
     " ",
     "xn--",
   );
-  const names = fc.sample(fc.string({ unit, maxLength: 5 }), { ...SEED, numRuns: 2000 });
+  const names = await fc.sample(fc.string({ unit, maxLength: 5 }), { ...SEED, numRuns: 2000 });
   const accepted = names.map((name) => `${name}.com`).filter((name) => !certificateNameRule(name));
   expect(accepted.length).toBeGreaterThan(100);
   for (const name of accepted) {

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { durationSeconds } from "../../../lib/core/duration";
 import { SEED } from "../../support/synth";
 
-test("the parts of a duration add up", () => {
-  fc.assert(
+test("the parts of a duration add up", async () => {
+  await fc.assert(
     fc.property(fc.nat(999), fc.nat(99), fc.nat(99), fc.nat(99), (d, h, m, s) => {
       expect(durationSeconds(`${d}d ${h}h${m}m${s}s`)).toBe(((d * 24 + h) * 60 + m) * 60 + s);
     }),

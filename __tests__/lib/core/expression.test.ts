@@ -27,8 +27,8 @@ test("a token stays a reference, even after a dollar sign", () => {
   );
 });
 
-test("any text becomes one quoted string with no template in it", () => {
-  const texts = fc.sample(awkwardText, SEED);
+test("any text becomes one quoted string with no template in it", async () => {
+  const texts = await fc.sample(awkwardText, SEED);
   rendered(() => texts.map(toJson)).forEach((code, index) => {
     const quoted = code.slice("${jsonencode(".length, -")}".length);
     expect(quoted).not.toMatch(/[$%]\{/);

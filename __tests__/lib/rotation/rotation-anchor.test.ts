@@ -44,9 +44,9 @@ test("synth starts no process", () => {
   for (const spy of spies) expect(spy).not.toHaveBeenCalled();
 });
 
-test("suffixes are short, name-safe, and differ between versions", () => {
+test("suffixes are short, name-safe, and differ between versions", async () => {
   const stack = newStack();
-  const versions = fc.sample(fc.oneof(fc.string(), fc.integer(), fc.nat(20)), SEED);
+  const versions = await fc.sample(fc.oneof(fc.string(), fc.integer(), fc.nat(20)), SEED);
   const suffixes = versions.map(
     (version, i) => new RotationAnchor(stack, `a${i}`, { version }).suffix,
   );

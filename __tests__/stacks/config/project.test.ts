@@ -40,8 +40,8 @@ describe("a file as people save or type it", () => {
     expect(settings(text)).toEqual(settings(CLEAN));
   });
 
-  test("gives back any text that a YAML writer put in it", () => {
-    fc.assert(
+  test("gives back any text that a YAML writer put in it", async () => {
+    await fc.assert(
       fc.property(awkwardText, awkwardText, (key, value) => {
         const data = { [`k${key}`]: [value] };
         expect(new YamlFile(stringify(data), "test").data).toEqual(data);

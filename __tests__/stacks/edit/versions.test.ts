@@ -142,7 +142,7 @@ test("a rotated member of a shared team can still leave it, be demoted, and be r
   ]);
 });
 
-test("however a file shares its parts, a rotation raises what it names, and writes only numbers", () => {
+test("however a file shares its parts, a rotation raises what it names, and writes only numbers", async () => {
   const rules = [
     { apiGroups: [""], apiVersions: ["v1"], resources: ["pods"], operations: ["CREATE"] },
   ];
@@ -154,8 +154,8 @@ test("however a file shares its parts, a rotation raises what it names, and writ
     JSON.stringify(parse(text, { merge: true, maxAliasCount: -1 }), (key, value) =>
       /^(rotations|version|caVersion)$/.test(key) ? undefined : value,
     );
-  fc.assert(
-    fc.property(fc.infiniteStream(fc.nat(99)), style, (numbers, layout) => {
+  await fc.assert(
+    fc.property(fc.iterator(fc.nat(99), { minLength: Infinity }), style, (numbers, layout) => {
       const next = () => numbers.next().value;
       // The writer turns each object that occurs twice into an anchor and aliases.
       const sometimesShared = (make) => {

@@ -96,7 +96,8 @@ export class World {
   async run(line, start) {
     const [began, { killAfter }] = [Date.now(), this];
     const child = start({ reject: false, detached: killAfter !== undefined });
-    const kill = () => child.exitCode === null && process.kill(-child.pid, "SIGKILL");
+    const kill = () =>
+      child.nodeChildProcess.exitCode === null && process.kill(-child.pid, "SIGKILL");
     const timer = killAfter === undefined ? undefined : setTimeout(kill, killAfter);
     const { exitCode, signal, stdout, stderr, all } = await child;
     clearTimeout(timer);

@@ -52,6 +52,7 @@ export function parseKubeconfig(text: string, source: string): Kubeconfig {
     file = (loadYaml(text, { json: true }) ?? {}) as typeof file;
   } catch (error) {
     const line = ((error as { mark?: { line: number } }).mark?.line ?? 0) + 1;
+    // eslint-disable-next-line preserve-caught-error -- it may hold a key
     throw new Error(`${source} is not valid YAML; correct it near line ${line}`);
   }
   const list = <T>(value: unknown): T[] =>
