@@ -25,10 +25,11 @@ const live = useSandbox(async (sandbox) => {
 function startDev(args) {
   const process = live.project.workspace.keyturn(["dev", "lab-webhooks", ...args], {
     reject: false,
+    forceKillAfterDelay: false,
   });
   let log = "";
   process.all.on("data", (chunk) => (log += chunk));
-  live.sandbox.onStop(() => process.kill("SIGTERM", { forceKillAfterTimeout: false }) && process);
+  live.sandbox.onStop(() => process.kill("SIGTERM") && process);
   const said = (text, times = 1) =>
     waitFor(text, () => log.split(text).length > times, 120).catch(() => {
       throw new Error(`no "${text}" in:\n${log.slice(-3000)}`);
@@ -117,7 +118,7 @@ test("it runs a command, and leaves no webhook pointing at one that has stopped"
   await said("Registered", 2);
   await answers("second");
 
-  process.kill("SIGTERM", { forceKillAfterTimeout: false });
+  process.kill("SIGTERM");
   await process;
   expect(await registrations(live.cluster)).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { request as httpRequest } from "node:http";
 import type { IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
-import type { RequestOptions as Connection } from "node:https";
+import type { Agent, RequestOptions as Connection } from "node:https";
 import { isIP } from "node:net";
 import { checkServerIdentity, createSecureContext } from "node:tls";
 import type { ConnectionOptions } from "node:tls";
@@ -10,6 +10,7 @@ import { redact } from "../redact";
 import { agentFor, hostOf, proxyFor } from "./proxy";
 
 const TIMEOUT_MS = 15_000;
+const MOST_TRIES = 8;
 
 export type TlsOptions = Pick<
   ConnectionOptions,
@@ -106,10 +107,18 @@ export class JsonApi {
     const closer = new AbortController();
     setMaxListeners(0, closer.signal);
     const secure = url.protocol === "https:" && tlsFor(url, tls, proxy !== undefined);
-    return { connection: { agent: agentFor(url, proxy, closer.signal), ...secure }, closer };
+    const agent = agentFor(url, proxy, closer.signal);
+    // On the agent, because Node reuses no connection for a request that has its own check of the name.
+    Object.assign((agent as Agent).options, secure);
+    return { connection: { agent }, closer };
   }
 
-  private send(url: URL, call: Connection, payload?: string): Promise<[IncomingMessage, string]> {
+  private send(
+    url: URL,
+    call: Connection,
+    payload?: string,
+    tries = 1,
+  ): Promise<[IncomingMessage, string]> {
     const { connection, closer } = (this.pool ??= this.open(url));
     const start = url.protocol === "https:" ? httpsRequest : httpRequest;
     let timer: NodeJS.Timeout;
@@ -132,8 +141,11 @@ export class JsonApi {
       });
       request.on("error", (error: NodeJS.ErrnoException) => {
         // The server closed an idle connection just as it was used again.
-        const stale = request.reusedSocket && error.code === "ECONNRESET";
-        if (stale && call.method !== "POST") resolve(this.send(url, call, payload));
+        const stale = request.reusedSocket && call.method !== "POST";
+        // Node drops a new tunnel, with nothing sent, if the server is quick to begin its handshake.
+        const unsent = !request.socket && tries < MOST_TRIES;
+        if (error.code === "ECONNRESET" && (stale || unsent))
+          resolve(this.send(url, call, payload, tries + 1));
         else reject(error);
       });
       request.end(payload);
