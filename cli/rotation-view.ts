@@ -27,8 +27,12 @@ export function fleetProposal(reports: RotationReport[]): string {
     const { error, pending, unreachable, skipped } = report;
     if (error) return `is left out: ${error}`;
     if (pending) return "has not answered yet. It is revoked when it does, and holds up no other.";
-    if (unreachable) return `cannot be reached, so only the file is written: ${unreachable}`;
-    return !skipped && proposalOf(report);
+    if (!unreachable) return !skipped && proposalOf(report);
+    return joined([
+      `cannot be reached, so only the file is written: ${unreachable}`,
+      proposalOf(report),
+      report.summary,
+    ]);
   };
   return joined(
     reports.map((report) => {
@@ -64,6 +68,7 @@ function standingOf(report: RotationReport, { revoke }: RotateRequest): string {
       .join(" ");
   if (idle && !error) return `Nothing was rotated. ${idle}`;
   if (revoked) return "The old tokens are revoked. Delivery of the new ones is pending.";
+  if (!deleted && report.rotated.length === 0) return `Not changed.${alive}`;
   if (deleted) return `Old accounts deleted: ${deleted}. Their tokens were NOT seen refused.`;
   return `${fileName()} has the new versions, which are not fully deployed yet.${alive}`;
 }

@@ -1,12 +1,8 @@
 import { sync as writeAtomically } from "write-file-atomic";
-import {
-  loadProject,
-  openYaml,
-  pathOf,
-  projectFromYaml,
-  shownPath,
-} from "../stacks/config/project";
+import { openYaml, pathOf, projectFromYaml, shownPath } from "../stacks/config/project";
 import type { Project } from "../stacks/config/project";
+import { usablePartOf } from "../stacks/config/usable";
+import type { Usable } from "../stacks/config/usable";
 import { readText } from "../stacks/config/yaml-file";
 import type { YamlFile } from "../stacks/config/yaml-file";
 import { withVersions } from "../stacks/edit/versions";
@@ -25,6 +21,9 @@ export function reopened(context: Context, file: YamlFile): YamlFile {
   return readText(pathOf(place), file.source) === file.text ? file : openYaml(place);
 }
 
+/** Throws for a file that cannot be used. */
+type Reader = (file: YamlFile) => Usable;
+
 /** A change of the file, checked now and written later. */
 export class ConfigEdit {
   /** What the file will say. */
@@ -35,18 +34,22 @@ export class ConfigEdit {
     private readonly context: Context,
     private readonly before: YamlFile,
     private readonly change: (file: YamlFile) => YamlFile,
+    private readonly read: Reader = (file) => ({
+      project: projectFromYaml(file, placeIn(context)),
+    }),
   ) {
     this.after = change(before);
-    this.project = projectFromYaml(this.after, placeIn(context));
+    this.project = read(this.after).project;
   }
 
   /** Under a lock, and on the text as it is by then, so that edits made at the same time all last. */
   write(alongside?: () => void): Promise<void> {
-    const { context, change } = this;
+    const { context, change, read } = this;
     const place = placeIn(context);
     return locked(context, FILE_LOCK, () => {
       const now = reopened(context, this.before);
-      const { before, after } = now === this.before ? this : new ConfigEdit(context, now, change);
+      const { before, after } =
+        now === this.before ? this : new ConfigEdit(context, now, change, read);
       alongside?.();
       if (after.text !== before.text) writeAtomically(pathOf(place), after.text);
     });
@@ -66,6 +69,7 @@ export class VersionEdits {
   constructor(
     private readonly context: Context,
     private readonly file: YamlFile,
+    private readonly read: Reader,
   ) {}
 
   add(changes: VersionChange[]): Batch {
@@ -84,7 +88,7 @@ export class VersionEdits {
     const changes: VersionChange[][] = [];
     const edit = once(() => {
       this.open = undefined;
-      return new ConfigEdit(context, file, (text) => withVersions(text, changes.flat()));
+      return new ConfigEdit(context, file, (text) => withVersions(text, changes.flat()), this.read);
     });
     const write = once(async () => edit().write());
     return { changes, edit, write, refreshOutput: once(() => refreshOutput(context)) };
@@ -97,9 +101,9 @@ export function refreshOutput(context: Context): Promise<void> {
   return locked(context, FILE_LOCK, () => {
     const outputs = outputsOf(place);
     if (outputs.length === 0) return;
-    const project = loadProject(place);
+    const { project, broken } = usablePartOf(openYaml(place), place);
     const { vanished, moves, retargeted } = compareWithRecord(project);
-    const refused = [...vanished, ...moves, ...retargeted].length > 0;
+    const refused = broken ?? [...vanished, ...moves, ...retargeted].length > 0;
     for (const outdir of outputs) {
       if (!refused) synthesize(project, outdir);
       else

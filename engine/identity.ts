@@ -15,7 +15,7 @@ import type { Found } from "./views";
 export class Elsewhere extends Error {
   constructor(
     readonly pin: PinKind,
-    fault: string,
+    readonly fault: string,
   ) {
     const accept = `If that is meant, run keyturn deploy --accept ${pin}`;
     super(`${fault} ${pin === "project" ? OTHER_PROJECT : accept}.`);

@@ -8,7 +8,7 @@ import { AMBIENT_ALIAS, awsAccountsOf } from "../stacks/aws-accounts";
 import { entriesOf, pick, prerequisitesOf } from "../stacks/catalog";
 import type { StackRef } from "../stacks/catalog";
 import { KUBE_ID_OUTPUT } from "../stacks/cluster-stack";
-import { deployCommand, keyturnCommand } from "../stacks/command-lines";
+import { keyturnCommand } from "../stacks/command-lines";
 import type { KubeconfigRef } from "../stacks/config/kubeconfig";
 import { openYaml } from "../stacks/config/project";
 import type { Project } from "../stacks/config/project";
@@ -101,7 +101,7 @@ export function fileTarget(
     },
     readState: () => stateOf(ref.name),
     connect: () => new Systems(providers, context.env, shared),
-    deployAdvice: `run ${deployCommand(project, ref)}`,
+    deployAdvice: `run ${keyturnCommand(project, "deploy", ref.name)}`,
     rotateAdvice: ({ name }) =>
       `run ${keyturnCommand(project, "rotate", ref.name, name, "--apply")}`,
   };

@@ -136,6 +136,13 @@ export function isPattern(name: string): boolean {
 
 /** What a name or a pattern stands for, which must be something. */
 export function matching<T extends { name: string }>(what: string, name: string, from: T[]): T[] {
+  if (
+    /\.(json|ya?ml|md|out)$|^node_modules$/.test(name) &&
+    !from.some((each) => each.name === name)
+  )
+    throw new InputError(
+      `There is no ${what} "${name}". If the shell made that of a *, write '*'.`,
+    );
   if (!isPattern(name)) return [pick(what, name, from)];
   const matches = picomatch(name, {
     dot: true,

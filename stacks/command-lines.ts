@@ -1,5 +1,3 @@
-import { prerequisitesOf } from "./catalog";
-import type { StackRef } from "./catalog";
 import { DEFAULT_FILE } from "./config/project";
 import type { Place } from "./config/project";
 
@@ -13,16 +11,7 @@ export function shellLine(...words: string[]): string {
   return words.map(quoted).join(" ");
 }
 
-function commandLine({ file = DEFAULT_FILE }: Place, words: string[]): string {
-  return (file === DEFAULT_FILE ? "" : `KEYTURN_CONFIG=${quoted(file)} `) + shellLine(...words);
-}
-
-export function keyturnCommand(place: Place, ...args: string[]): string {
-  return commandLine(place, ["keyturn", ...args]);
-}
-
-/** The command that deploys a stack by itself. */
-export function deployCommand(place: Place, ref: StackRef): string {
-  const flags = prerequisitesOf(ref).length > 0 ? ["--ignore-missing-stack-dependencies"] : [];
-  return commandLine(place, ["cdktf", "deploy", ref.name, ...flags]);
+export function keyturnCommand({ file = DEFAULT_FILE }: Place, ...args: string[]): string {
+  const setting = file === DEFAULT_FILE ? "" : `KEYTURN_CONFIG=${quoted(file)} `;
+  return setting + shellLine("keyturn", ...args);
 }

@@ -175,6 +175,7 @@ describe("who is locked out", () => {
         remove: async () =>
           name === undeletable ? Promise.reject(new Error("403")) : log.push(name),
       })),
+      confirmGone: async () => undefined,
       recall: async () => (log.push("vault"), new Error("sealed")),
       oldRefused: async () => (log.push("proof"), []),
     };

@@ -166,7 +166,7 @@ test("a CA that never reached the cluster does not pass for deployed", async () 
     "guard ok",
   ]);
   expect(await faults(workspace)).toEqual({
-    stamp: `is at caVersion 2 in the cluster, and 3 in the file: run cdktf deploy ${STACK}`,
+    stamp: `is at caVersion 2 in the cluster, and 3 in the file: run keyturn deploy ${STACK}`,
   });
   expect(await rotate(" --ca")).toMatchObject({
     exitCode: 2,
@@ -186,7 +186,7 @@ test("a CA that never reached the cluster does not pass for deployed", async () 
     next: `keyturn rotate ${STACK} stamp --apply`,
   });
   workspace.write(stale.replace("caVersion: 2", "caVersion: 4"));
-  expect((await rotate("")).next).toMatch(/^cdktf deploy/);
+  expect((await rotate("")).next).toMatch(/^keyturn deploy/);
   workspace.write(config());
 });
 
@@ -199,7 +199,7 @@ test("verify catches a wrong bundle, a foreign certificate and a missing registr
   await cluster.request("DELETE", `${base}/validatingwebhookconfigurations/guard`);
   expect(await faults(workspace)).toEqual({
     stamp: expect.stringContaining(
-      `does not chain to the registered CA bundle: run cdktf deploy ${STACK}`,
+      `does not chain to the registered CA bundle: run keyturn deploy ${STACK}`,
     ),
     guard: expect.stringContaining("ValidatingWebhookConfiguration guard is missing"),
   });

@@ -239,7 +239,7 @@ test.concurrent(
     await new ACM(motoClient(live.moto)).deleteCertificate({ CertificateArn: still });
     expect(await faults(workspace)).toEqual({
       site: expect.stringContaining(
-        "is missing, so renewal would fail: run cdktf deploy certificates",
+        "is missing, so renewal would fail: run keyturn deploy certificates",
       ),
       other: expect.stringContaining("is gone"),
     });

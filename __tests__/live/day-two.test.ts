@@ -156,7 +156,7 @@ test.concurrent("after the access namespace was deleted, rotate says to deploy f
 
   expect(await json(workspace, "rotate lab-access alice --apply --yes")).toMatchObject({
     exitCode: 1,
-    next: "cdktf deploy lab-access",
+    next: "keyturn deploy lab-access",
   });
   await applyAndSettle(project.terraform);
   expect([await faults(workspace), await statuses(workspace)]).toEqual([{}, ["alice ok"]]);
@@ -249,7 +249,7 @@ test.concurrent(
       readFileSync(join(project.workspace.dir, ".keyturn/state/lab-access.tfstate"), "utf8");
     const before = state();
     expect(await faults(project.workspace)).toEqual({
-      missing: expect.stringMatching(/has no entry at .*: run cdktf deploy lab-access/),
+      missing: expect.stringMatching(/has no entry at .*: run keyturn deploy lab-access/),
       edited: expect.stringContaining("was edited"),
       dead: expect.stringContaining("the cluster refuses"),
       swapped: expect.stringContaining("signs in as system:serviceaccount:proof-access:fine"),

@@ -1,7 +1,8 @@
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { faults, finish } from "../support/commands";
 import { byCluster, fleetAndVault, fleetProject } from "../support/fleet";
 import { editor, expectRefused, useSandbox } from "../support/live";
+import { requestLoop } from "../support/request-loop";
 
 const live = useSandbox(fleetAndVault);
 const REVOKE = "--revoke --apply --yes";
@@ -101,4 +102,64 @@ test.concurrent("without a state, another cluster's refusal is not taken for pro
   writeFileSync(fleet.kubeconfig(0), readFileSync(fleet.kubeconfig(1)));
   const { exitCode, revoked } = await fleet.run(`rotate c0-access alice ${REVOKE}`);
   expect([exitCode, revoked, await fleet.signIn(0, "alice")]).toEqual([1, undefined, 200]);
+});
+
+test.concurrent("what cannot be seen or is in doubt is never called revoked", async () => {
+  const fleet = await deployed("doubts", Array(3).fill({ alice: editor(), bob: editor() }));
+  const kubeconfig = readFileSync(fleet.kubeconfig(2), "utf8");
+  rmSync(fleet.kubeconfig(2));
+  fleet.setUser(1, "alice");
+  fleet.setUser(1, "alicia", editor());
+  fleet.setUser(0, "alicia", editor());
+  const renamed = await fleet.run(`rotate c1* alicia ${REVOKE}`);
+  expect([renamed.exitCode, renamed.error]).toEqual([
+    2,
+    expect.stringContaining("left the file: alice"),
+  ]);
+  expect((await fleet.run(`rotate c0* alicia ${REVOKE}`)).exitCode).toBe(2);
+
+  const partly = await fleet.run(`rotate * bob ${REVOKE}`);
+  expect([partly.exitCode, byCluster(partly, "applied")]).toEqual([
+    1,
+    { c0: true, c1: true, c2: false },
+  ]);
+  expect(byCluster(partly, "error").c2).toContain("no such file");
+
+  writeFileSync(fleet.kubeconfig(2), kubeconfig.replace(/127\.0\.0\.1:\d+/, "127.0.0.1:9"));
+  rmSync(fleet.stateFile(2));
+  fleet.setUser(2, "bob");
+  const unseen = await fleet.run(`rotate c2* bob ${REVOKE}`);
+  expect([unseen.exitCode, await fleet.signIn(2, "bob")]).toEqual([1, 200]);
+});
+
+test.concurrent("an account that a finalizer holds is not called revoked", async () => {
+  const fleet = await deployed("pinned", [{ alice: editor({ expiresAfter: "1h" }) }]);
+  const [account, leaked] = [
+    "/api/v1/namespaces/pinned-access/serviceaccounts/alice",
+    await fleet.token(0, "alice"),
+  ];
+  await live.clusters[0].request("PATCH", account, {
+    metadata: { finalizers: ["example.com/hold"] },
+  });
+  const { exitCode, revoked, next } = await fleet.run(`rotate c0-access alice ${REVOKE}`);
+  expect([exitCode, revoked]).toEqual([1, undefined]);
+
+  const [first, again] = next.split(" && ");
+  await fleet.workspace.exec("sh", ["-c", first], { env: { KUBECONFIG: fleet.kubeconfig(0) } });
+  expect(await finish(fleet.workspace, again)).toMatchObject({ exitCode: 0, revoked: true });
+  expect(await live.clusters[0].signIn(leaked)).toBe(401);
+});
+
+test.concurrent("a deploy that ends a revocation shows the thief no new token", async () => {
+  const root = { clusterRole: "cluster-admin", clusterWide: true };
+  const fleet = await deployed("later", [{ root, alice: editor() }]);
+  const [leaked, seen] = [await fleet.token(0, "root"), new Set()];
+  const thief = requestLoop(async () => {
+    const secrets = "/api/v1/namespaces/later-access/secrets";
+    const { body } = await live.clusters[0].request("GET", secrets, undefined, leaked);
+    for (const { data } of body.items ?? []) if (data?.token) seen.add(data.token);
+  });
+  await fleet.run("rotate * root --revoke");
+  const { exitCode } = await fleet.run("deploy --yes").finally(thief.stop);
+  expect([exitCode, seen.size, await faults(fleet.workspace)]).toEqual([0, 2, {}]);
 });

@@ -317,7 +317,7 @@ test.concurrent("each remedy that verify prints mends its fault", async () => {
     "stray",
     "typo",
   ]);
-  expect(found.typo).toContain('no "pod" in the group "": write pods, and run cdktf deploy');
+  expect(found.typo).toContain('no "pod" in the group "": write pods, and run keyturn deploy');
   workspace.write(workspace.read().replace("- pod\n", "- pods\n"));
   for (const command of new Set(Object.values(found).map((each) => each.split("run ").at(-1)))) {
     const [program, ...args] = command.split(" ");

@@ -71,7 +71,7 @@ test.concurrent("--revoke goes by what is deployed, whatever was edited since", 
   expect(await Promise.all(held.map((token) => live.cluster.signIn(token)))).toEqual([
     401, 401, 401, 401,
   ]);
-  expect(next).toContain("cdktf deploy");
+  expect(next).toContain("keyturn deploy");
   await applyAndSettle(project.terraform);
   expect(await faults(workspace)).toEqual({});
 });

@@ -210,7 +210,7 @@ test("verify finds a lost watcher and an unfinished roll-out, which rotate need 
   const terraform = await synth({ wait: false });
   const deployments = "/apis/apps/v1/namespaces/pepr-system/deployments";
   await cluster.request("DELETE", `${deployments}/pepr-policy-watcher`);
-  expect((await faults(workspace)).policy).toMatch(/missing a Deployment .*: run cdktf deploy/);
+  expect((await faults(workspace)).policy).toMatch(/missing a Deployment .*: run keyturn deploy/);
   await terraform.apply();
   await untilSound();
 

@@ -81,8 +81,14 @@ export class Kubernetes {
   }
 
   /** Deletes the object with this uid. Another of the same name stays, and none is no failure. */
-  async delete(path: string, uid: string): Promise<void> {
-    await this.call("DELETE", path, { body: { preconditions: { uid } } }, [202, 404, 409]);
+  async delete(path: string, uid: string): Promise<"deleted" | "absent"> {
+    const { status } = await this.call(
+      "DELETE",
+      path,
+      { body: { preconditions: { uid } } },
+      [202, 404, 409],
+    );
+    return status < 300 ? "deleted" : "absent";
   }
 
   /** The address and CA that a cloud gives for the cluster. Nothing if it is not that cloud's. */

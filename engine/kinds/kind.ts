@@ -80,8 +80,10 @@ export interface Raise<K extends KindName = KindName, Held = unknown> {
 
 /** Follows credentials through one rotation. */
 export interface Watch {
-  /** What issued the old credentials, and must go. */
-  readonly doomed: { readonly name: string; readonly what: string; remove(): Promise<void> }[];
+  /** What issued the old credentials, and must go. `remove` resolves to "absent" if it had gone already. */
+  readonly doomed: { readonly name: string; readonly what: string; remove(): Promise<unknown> }[];
+  /** Throws unless those have gone. A finalizer can keep one, and its tokens, alive. */
+  confirmGone(): Promise<void>;
   /** Reads the old credentials, before a delivery overwrites them. Resolves to why none can be made. */
   recall(): Promise<Error | undefined>;
   /** Resolves to those that were seen refused. */

@@ -15,5 +15,5 @@ export interface Stray {
   /** Whether a deploy imports it as it is. */
   readonly adopted?: boolean;
   readonly byHand: string;
-  remove(): Promise<void>;
+  remove(): Promise<unknown>;
 }

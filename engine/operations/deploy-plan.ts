@@ -29,6 +29,7 @@ import { joinViews } from "../views";
 import type { Found } from "../views";
 import { refuseHarm, refuseStale, refuseTaken } from "./deploy-guards";
 import { beyondRepair, withRepairs } from "./deploy-repairs";
+import { revocationIn } from "./deploy-revocation";
 import { workFor } from "./deploy-work";
 import type { PlanReport } from "./plan-report";
 import { deletionOf } from "./rotation-plan";
@@ -163,6 +164,7 @@ export async function planDeploy(
   );
   if (settled && !clearStrays) refuseUnowned(areas, settled, strays);
   await refuseHarm(changes, state, systems, areas);
+  const revokeFirst = await revocationIn(context, target, changes, { state, systems });
   report.changes = [...strays.map(deletionOf), ...changes, ...outputChangesIn(run.text)];
   report.effects = effectsOf(views, report.changes);
   report.terraform = run.text;
@@ -170,6 +172,7 @@ export async function planDeploy(
   const execute = async (): Promise<void> => {
     if (report.changes?.length) context.note?.(`Applying ${ref.name}…`);
     await removeStrays(strays);
+    await revokeFirst?.();
     // Even with no change of a resource, a refreshed record may be new.
     await run.apply();
     // Terraform takes an entry whose last version was deleted for gone, and leaves the older ones.

@@ -29,8 +29,7 @@ async function removeAll(doomed: Watch["doomed"], report: RotationReport): Promi
   const failures: Error[] = [];
   const remove = async (each: Watch["doomed"][number]): Promise<void> => {
     try {
-      await each.remove();
-      report.deleted = (report.deleted ?? 0) + 1;
+      if ((await each.remove()) !== "absent") report.deleted = (report.deleted ?? 0) + 1;
     } catch (error) {
       if (error instanceof Unreachable) throw error;
       failures.push(error as Error);
@@ -50,7 +49,10 @@ function refuseOvertaken({ raises }: Rotation, state: State): void {
     const to = raises[index]?.to ?? 0;
     return deployed >= to || floor > to;
   });
-  if (overtaken) throw new Error(`The state has a newer version of ${overtaken.name} by now.`);
+  if (overtaken)
+    throw new Error(
+      `Another run has issued a newer version of ${overtaken.name}, which the thief may have read.`,
+    );
 }
 
 async function reissue(
@@ -86,22 +88,25 @@ export async function planRevocation(
   const doomed = [...first, ...watch.doomed.filter(({ name }) => !dangerous.has(name))];
   report.changes = doomed.map(deletionOf);
 
-  let safeAt = 0;
+  let forgottenAt = 0;
+  // A fixed wait: one refusal says nothing of another server, or of a token that the thief minted.
+  const outwaitCache = (): Promise<void> =>
+    sleep(Math.max(0, forgottenAt - Date.now()), undefined, { signal: context.signal });
   const urgent = async (): Promise<void> => {
     await removeAll(doomed, report);
+    await watch.confirmGone();
     if (strays.length > 0) report.strays = strays.map(({ what }) => what);
-    // A fixed wait: one refusal says nothing of another server, or of a token that the thief minted.
+    forgottenAt = Date.now() + revocable.cacheSeconds * 1000;
     const seconds = first.length > 0 ? revocable.cacheSeconds : 0;
-    safeAt = Date.now() + seconds * 1000;
     const then = raises.length > 0 ? ` New ones follow${seconds ? ` in ${seconds} s` : ""}…` : "";
-    context.note?.(`${target.name}: old accounts deleted: ${doomed.length}.${then}`);
+    context.note?.(`${target.name}: old accounts deleted: ${report.deleted ?? 0}.${then}`);
   };
   const deliver = async (): Promise<undefined> => {
     const obstacle = await watch.recall();
     // Also where nothing is delivered: the command that finishes the job could start at once.
-    await sleep(Math.max(0, safeAt - Date.now()), undefined, { signal: context.signal });
-    if (obstacle) throw obstacle;
+    if (first.length > 0) await outwaitCache();
     if (raises.length === 0) return;
+    if (obstacle) throw obstacle;
     await reading;
     await holding((hold) => reissue(context, subject, rotation, hold));
   };
@@ -110,6 +115,8 @@ export async function planRevocation(
     // A state that came late has shown that these were another cluster's accounts.
     if (failure instanceof Elsewhere && failure.pin === "cluster") throw failure;
     const refused = await watch.oldRefused();
+    const tried = new Set(refused.map(({ name }) => name));
+    if (doomed.some(({ name }) => !tried.has(name))) await outwaitCache();
     Object.assign(report, { oldTokensRefused: refused.length, refused, revoked: true });
     if (failure) throw failure;
     await watch.newAccepted();

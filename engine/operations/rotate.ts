@@ -1,7 +1,9 @@
 import { entriesOf, selectStacks } from "../../stacks/catalog";
 import { InputError, messageOf } from "../../stacks/config/errors";
 import { openYaml, projectFromYaml } from "../../stacks/config/project";
-import type { Project } from "../../stacks/config/project";
+import { usablePartOf } from "../../stacks/config/usable";
+import type { Usable } from "../../stacks/config/usable";
+import type { YamlFile } from "../../stacks/config/yaml-file";
 import { stateLocation } from "../../stacks/state/location";
 import { reopened, VersionEdits } from "../config-edit";
 import { placeIn } from "../context";
@@ -18,10 +20,12 @@ import type { RotationReport } from "./rotation-report";
 import { rotationTask } from "./rotation-task";
 
 /** The stacks that the request leaves out, in whose file or local state one of the names has a token. */
-async function othersWith(context: Context, project: Project, request: RotateRequest) {
-  const [all, names] = [stacksFor(project, request), new Set(request.names)];
+async function othersWith(context: Context, usable: Usable, request: RotateRequest) {
+  const [all, names] = [stacksFor(usable, request), new Set(request.names)];
   const taken = new Set(selectStacks(all, request.stacks));
-  const others = all.filter((each) => each.ref.kind === "access" && !taken.has(each));
+  const others = all.filter(
+    (each) => each.ref.kind === "access" && !each.fault && !taken.has(each),
+  );
   const holding = others.map(async ({ name, project, ref }) => {
     const holders = entriesOf(project.settings, ref).flatMap(namesOf);
     if (holders.some((each) => names.has(each))) return name;
@@ -46,10 +50,14 @@ export async function prepareRotation(
   if (request.stacks.length === 0) throw new InputError("Name a stack.");
   const isRoutine = !isFleet(request) && !request.revoke;
   const context = { lockSeconds: isRoutine ? 120 : undefined, ...given };
+  const read = (file: YamlFile): Usable =>
+    request.revoke && (request.apply || request.resume)
+      ? usablePartOf(file, placeIn(context))
+      : { project: projectFromYaml(file, placeIn(context)) };
   const load = (file = openYaml(placeIn(context))) => {
-    const project = projectFromYaml(file, placeIn(context));
-    const subjects = chooseSubjects(project, request);
-    return { file, project, subjects, edits: new VersionEdits(context, file) };
+    const usable = read(file);
+    const subjects = chooseSubjects(usable, request);
+    return { file, usable, subjects, edits: new VersionEdits(context, file, read) };
   };
   let loaded = load();
   const found: string[] = [];
@@ -70,12 +78,22 @@ export async function prepareRotation(
       kills: [],
       shared: sharedClients(context),
     };
-    return subjects.map((each) => rotationTask(together, each, lacking.get(each.ref.name)));
+    return subjects.map((each) =>
+      rotationTask(together, each, each.fault ?? lacking.get(each.ref.name)),
+    );
   });
   const { reports } = operation;
+  /** A name that is misspelt, or has no token, must not pass for revoked. A slow stack may yet have it. */
+  const refuseIdle = (): void => {
+    if (reports.some(({ pending, error }) => pending ?? error)) return;
+    refuseUnknown(request, loaded.subjects, found);
+    if (reports.every(({ skipped }) => skipped))
+      throw new InputError(
+        "None of these stacks has such a token deployed, so nothing is revoked.",
+      );
+  };
   try {
-    if (!reports.some(({ pending, error }) => pending ?? error))
-      refuseUnknown(request, loaded.subjects, found);
+    refuseIdle();
     loaded.edits.check();
   } catch (error) {
     await operation.discard();
@@ -85,14 +103,13 @@ export async function prepareRotation(
   const execute = async (): Promise<RotationReport[]> => {
     await operation.execute();
     try {
-      // A slow stack might have had it. A misspelt name must not pass for revoked.
-      refuseUnknown(request, loaded.subjects, found);
+      refuseIdle();
     } catch (error) {
       if (reports.every(({ skipped }) => skipped)) throw error;
       for (const report of reports) report.error ??= messageOf(error);
     }
-    const asksForSome = request.revoke && request.names?.length;
-    const alsoOn = asksForSome ? await othersWith(context, loaded.project, request) : [];
+    const asksForSome = request.revoke && !request.resume && request.names?.length;
+    const alsoOn = asksForSome ? await othersWith(context, loaded.usable, request) : [];
     if (alsoOn.length > 0) for (const report of reports) report.alsoOn = alsoOn;
     return reports;
   };

@@ -5,7 +5,9 @@ import { entriesOf, isPattern, selectStacks, stacksOf } from "../../stacks/catal
 import type { FileEntry, StackRef } from "../../stacks/catalog";
 import { InputError } from "../../stacks/config/errors";
 import type { Project } from "../../stacks/config/project";
+import type { Usable } from "../../stacks/config/usable";
 import { readRecord } from "../../stacks/record/file";
+import type { StackRecord } from "../../stacks/record/file";
 import { revive, withRecordedState } from "../../stacks/record/fragment";
 import { kindOf } from "../kinds";
 import type { Choice, RotateRequest } from "./raises";
@@ -15,6 +17,8 @@ import type { Choice, RotateRequest } from "./raises";
 export interface Subject extends Choice {
   readonly project: Project;
   readonly ref: StackRef;
+  /** The mistake in its part of the file or the record. */
+  readonly fault?: Error;
   /** Whether keyturn deletes its accounts itself, before it asks Terraform for new ones. */
   readonly killsFirst: boolean;
 }
@@ -32,19 +36,30 @@ export function namesOf({ name, alias }: FileEntry): string[] {
   return alias ? [name, alias] : [name];
 }
 
+type Candidate = Pick<Subject, "project" | "ref" | "fault"> & { readonly name: string };
+
 /** After a leak, also the stacks that have left the file, and each with the state that it was deployed with. */
-export function stacksFor(project: Project, request: RotateRequest) {
+export function stacksFor({ project, broken = [] }: Usable, request: RotateRequest): Candidate[] {
   // A damaged record must stop any rotation before the file is written.
   const records = readRecord(project);
-  const inFile = stacksOf(project.settings).map((ref) => {
+  const sound = stacksOf(project.settings).map((ref) => {
     // A leak must not wait for an edit of `name` or `state` to be sorted out.
     const record = request.revoke && records[ref.name];
     return { name: ref.name, ref, project: record ? withRecordedState(project, record) : project };
   });
-  const vanished = Object.entries(request.revoke ? records : {})
-    .filter(([name, { kind }]) => kind === "access" && !inFile.some((each) => each.name === name))
-    .map(([name, record]) => ({ name, ...revive(project, name, record) }));
-  return [...inFile, ...vanished];
+  const inFile = [...sound, ...broken.map((each) => ({ ...each, name: each.ref.name, project }))];
+  const revived = ([name, record]: [string, StackRecord]): Candidate => {
+    try {
+      return { name, ...revive(project, name, record) };
+    } catch (error) {
+      const ref = { name, kind: "access", clusterName: name, cluster: {} } as const;
+      return { name, project, ref, fault: error as Error };
+    }
+  };
+  const vanished = Object.entries(request.revoke ? records : {}).filter(
+    ([name, { kind }]) => kind === "access" && !inFile.some((each) => each.name === name),
+  );
+  return [...inFile, ...vanished.map(revived)];
 }
 
 export function chosenKinds(
@@ -79,14 +94,15 @@ export function refuseUnknown(
   throw new InputError(`There is no entry "${unknown}"; ${suggest(unknown, offered)}${advice}`);
 }
 
-export function chooseSubjects(project: Project, request: RotateRequest): Subject[] {
+export function chooseSubjects(usable: Usable, request: RotateRequest): Subject[] {
   const { names = [], kinds = [], all, revoke } = request;
   if (all && names.length > 0) throw new InputError("Give names or --all, not both.");
-  const candidates = selectStacks(stacksFor(project, request), request.stacks)
+  const candidates = selectStacks(stacksFor(usable, request), request.stacks)
     .map((each) => ({
       ...each,
-      entries: entriesOf(each.project.settings, each.ref),
-      killsFirst: killsFirst(each.ref, request),
+      entries: each.fault ? [] : entriesOf(each.project.settings, each.ref),
+      // What cannot be read may hold the name.
+      killsFirst: killsFirst(each.ref, request) || (!!each.fault && (!!all || !isFleet(request))),
     }))
     .filter((each) => each.entries.length > 0 || each.killsFirst);
   if (candidates.length === 0)

@@ -1,9 +1,10 @@
 import { unique } from "../../lib/core/names";
 import { VERSION_KEYS } from "../../lib/rotation/manifest";
-import { deployCommand, keyturnCommand } from "../../stacks/command-lines";
+import { keyturnCommand } from "../../stacks/command-lines";
 import { InputError, messageOf } from "../../stacks/config/errors";
 import { numbersOf } from "../../stacks/config/rotations";
 import type { Shared } from "../clients/kubernetes/locate";
+import { someOf } from "../clients/metadata";
 import { allEnded, within } from "../concurrency";
 import type { VersionEdits } from "../config-edit";
 import type { Context } from "../context";
@@ -12,7 +13,7 @@ import { holdings } from "../operation";
 import type { Hold, Task } from "../operation";
 import { fileTarget } from "../target";
 import type { State } from "../terraform/state";
-import { joinViews, staleNames } from "../views";
+import { joinViews, recordedIn, staleNames } from "../views";
 import { describeRaise } from "./raises";
 import type { RotateRequest, Rotation } from "./raises";
 import { planRevocation, StateLost } from "./revocation";
@@ -55,6 +56,18 @@ function describe(report: RotationReport, { raises, leaks }: Rotation): void {
   report.exposed = unique([...leaks.values()].flatMap(({ through }) => through));
 }
 
+/** Someone who is new in the file may be an old holder under another name. */
+function refuseRenamed(name: string, { entries }: Subject, { state }: Rotation): void {
+  const inFile = new Set(entries.map((each) => each.name));
+  const left = recordedIn(state, ["token"]).flatMap((each) =>
+    each.name && !inFile.has(each.name) ? each.name : [],
+  );
+  if (left.length === 0) return;
+  throw new InputError(
+    `${name} is not deployed. These are, and have left the file: ${someOf(left)}. After a rename, give the old name.`,
+  );
+}
+
 /** The command that goes on from where a stack's rotation stopped. */
 function commandFor(
   { names = [], kinds = [], all, revoke, resume }: RotateRequest,
@@ -71,7 +84,7 @@ function commandFor(
   return ["rotate", stack, ...here, ...flags.flatMap((flag) => (flag ? `--${flag}` : []))];
 }
 
-/** `refusal` is why the stack's lock could not be had. */
+/** `refusal` is why the stack cannot be worked on at all. */
 export function rotationTask(
   { context, request, hold, shared, edits, kills, found }: Together,
   subject: Subject,
@@ -117,6 +130,7 @@ export function rotationTask(
     describe(report, (rotation = decided));
     if (takesNothing(decided)) {
       if (unreachable && (named.length > 0 || request.all)) throw unreachable;
+      if (named[0] && !request.all) refuseRenamed(named[0].name, subject, decided);
       if (named[0] && !isFleet(request))
         throw new InputError(`${named[0].name} is not deployed; ${target.deployAdvice}.`);
       report.skipped = unreachable
@@ -169,7 +183,7 @@ export function rotationTask(
     const deploy =
       error instanceof StateLost
         ? keyturnCommand(project, "deploy", ref.name, "--clear-strays")
-        : blocked && stale.length === 0 && deployCommand(project, ref);
+        : blocked && stale.length === 0 && keyturnCommand(project, "deploy", ref.name);
     const names = known.length > 0 ? known : (request.names ?? []);
     const again =
       !(deploy && report.fileWritten) &&

@@ -1,4 +1,4 @@
-import { execaSync } from "execa";
+import { spawnSync } from "node:child_process";
 import { InputError } from "../../stacks/config/errors";
 import { textOf, YamlFile } from "../../stacks/config/yaml-file";
 import type { Context } from "../context";
@@ -6,22 +6,17 @@ import type { Context } from "../context";
 function git({ cwd, env }: Context, ...args: string[]): Buffer {
   // A pull request can make a folder look like a bare repository, with a history and settings of its own.
   const flags = ["-c", "safe.bareRepository=explicit", "--literal-pathspecs"];
-  const { failed, exitCode, stdout, stderr } = execaSync("git", [...flags, ...args], {
+  const { status, stdout, stderr } = spawnSync("git", [...flags, ...args], {
     cwd,
     // A partial clone would otherwise fetch what it lacks.
     env: { ...env, GIT_ALLOW_PROTOCOL: "none" },
-    extendEnv: false,
-    encoding: "buffer",
-    stripFinalNewline: false,
-    reject: false,
+    maxBuffer: Infinity,
   });
-  if (!failed) return Buffer.from(stdout);
-  if (typeof exitCode !== "number") throw new Error("--against needs git; put it on the PATH.");
+  if (status === 0) return stdout;
+  if (status === null) throw new Error("--against needs git; put it on the PATH.");
   // With --quiet, this only says that nothing was found.
-  if (exitCode === 1) return Buffer.alloc(0);
-  throw new InputError(
-    `git cannot read the history here: ${Buffer.from(stderr).toString().trim()}`,
-  );
+  if (status === 1) return Buffer.alloc(0);
+  throw new InputError(`git cannot read the history here: ${stderr.toString().trim()}`);
 }
 
 function commitOf(context: Context, ref: string): string {

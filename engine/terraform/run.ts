@@ -1,7 +1,9 @@
-import { execa } from "execa";
-import type { ChildProcess } from "node:child_process";
+import { spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import type { Hold } from "../operation";
 import { redact } from "../redact";
 import { hintFor } from "./hints";
@@ -22,7 +24,7 @@ export interface RunOptions {
 }
 
 export interface Started {
-  readonly process: ChildProcess;
+  readonly process: ChildProcessWithoutNullStreams;
   /** Its standard output, which may hold secrets; or an error, which holds none. */
   readonly finished: Promise<string>;
 }
@@ -47,35 +49,35 @@ export function binaryOf(env: NodeJS.ProcessEnv): string {
 export function startTerraform(args: string[], options: RunOptions): Started {
   const { dir, env, input, rescue, lockedFile, timeoutSeconds = 0 } = options;
   const binary = binaryOf(env);
-  // execa passes on any descriptor, though its types name only the first few.
-  const lock = (lockedFile as 3 | undefined) ?? "ignore";
-  const child = execa(binary, args, {
+  const child = spawn(binary, args, {
     cwd: dir,
     env: environmentOf(options),
-    extendEnv: false,
-    stdio: [input === "" ? "ignore" : "pipe", "pipe", "pipe", lock],
-    input: input || undefined,
-    maxBuffer: 2 ** 29,
-    timeout: timeoutSeconds * 1000,
-    cleanup: false,
-    reject: false,
+    stdio: ["pipe", "pipe", "pipe", lockedFile ?? "ignore"],
+  }) as ChildProcessWithoutNullStreams;
+  // Not spawn's own, whose timer outlives a program that cannot be started.
+  if (timeoutSeconds) setTimeout(() => child.kill("SIGKILL"), timeoutSeconds * 1000).unref();
+  // Writing to a process that has ended is an error, which must not hide what it said.
+  child.stdin.on("error", () => undefined);
+  if (input !== undefined) child.stdin.end(input);
+  const ended = once(child, "close").catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ENOENT") throw error;
+    throw new Error(`${binary} is not on the PATH; install it, or set TERRAFORM_BINARY_NAME`);
   });
-  const finished = child.then((result) => {
-    if (result.code === "ENOENT") {
-      throw new Error(`${binary} is not on the PATH; install it, or set TERRAFORM_BINARY_NAME`);
-    }
-    if (!result.failed) return result.stdout;
-    if (result.timedOut)
-      throw new Error(`${binary} ${args[0]} got no answer in ${timeoutSeconds} s`);
-    const { said, dump } = splitDump(result.stderr ?? "");
-    const how = result.signal
-      ? `was killed by ${result.signal}.`
-      : `failed:\n${redact(said.trim(), env)}\n${hintFor(said)}`.trim();
-    const failure = rescue?.({ dir, dump }) ?? new Error();
-    failure.message = `${binary} ${args[0]} ${how}\n${failure.message}`.trim();
-    throw failure;
-  });
-  return { process: child.nodeChildProcess, finished };
+  const finished = Promise.all([text(child.stdout), text(child.stderr), ended]).then(
+    ([stdout, stderr]) => {
+      if (child.exitCode === 0) return stdout;
+      if (child.killed)
+        throw new Error(`${binary} ${args[0]} got no answer in ${timeoutSeconds} s`);
+      const { said, dump } = splitDump(stderr);
+      const how = child.signalCode
+        ? `was killed by ${child.signalCode}.`
+        : `failed:\n${redact(said.trim(), env)}\n${hintFor(said)}`.trim();
+      const failure = rescue?.({ dir, dump }) ?? new Error();
+      failure.message = `${binary} ${args[0]} ${how}\n${failure.message}`.trim();
+      throw failure;
+    },
+  );
+  return { process: child, finished };
 }
 
 export function terraform(args: string[], options: RunOptions): Promise<string> {

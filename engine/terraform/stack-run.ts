@@ -69,7 +69,7 @@ function flagsFor({ targets = [], replace = [], destroy, skipRefresh }: Scope): 
 function planOf({ process: child, finished }: Started): Promise<string> {
   let printed = "";
   const asked = new Promise<string>((resolve, reject) => {
-    child.stdout?.on("data", (chunk: Buffer) => {
+    child.stdout.on("data", (chunk: Buffer) => {
       printed += chunk.toString();
       if (!printed.slice(-40).trimEnd().endsWith("Enter a value:")) return;
       if (printed.includes("Only 'yes' will be accepted")) return resolve(printed);
@@ -180,7 +180,7 @@ export class StackRun implements Run {
     const { waiting } = this;
     this.waiting = undefined;
     // With nothing to change, it has ended without asking.
-    waiting?.process.stdin?.on("error", () => undefined).end(`${word}\n`);
+    waiting?.process.stdin.end(`${word}\n`);
     await waiting?.finished;
   }
 

@@ -1,11 +1,13 @@
 import pMap from "p-map";
 import { unique } from "../../../lib/core/names";
 import { claimsOf, subjectOf } from "../../../lib/kubernetes/token-claims";
+import { shellLine } from "../../../stacks/command-lines";
 import { InputError } from "../../../stacks/config/errors";
 import { TokenHolder } from "../../clients/cluster";
 import type { Listed } from "../../clients/metadata";
 import type { VaultEntry } from "../../clients/vault";
 import { waitFor } from "../../clients/wait";
+import { Obstacle } from "../../operation";
 import type { Systems } from "../../systems";
 import type { Target } from "../../target";
 import type { Raise, Recorded, Taken, Watch } from "../kind";
@@ -15,6 +17,9 @@ import type { Account, Held } from "./recorded";
 const CONCURRENCY = { concurrency: 16 };
 /** The API server remembers a success for 10 s. */
 const PATIENCE_SECONDS = 30;
+
+const accountsPath = (namespace: string): string =>
+  `/api/v1/namespaces/${namespace}/serviceaccounts`;
 
 type TokenRaise = Raise<"token", Held>;
 type Departed = Recorded<"token", Held>;
@@ -78,12 +83,26 @@ export async function watchTokens(
     return waitFor(what, () => holder[state](), PATIENCE_SECONDS, signal);
   };
 
-  const doomed = departed.flatMap(({ held }) => entryOf(held) ?? []);
+  const doomed: VaultEntry[] = [];
   const strayUids = new Set<string | undefined>(strayAccounts.map(({ uid }) => uid));
   let obstacle: Error | undefined;
+  /** The uids of the accounts that were seen after the deletion. Another run may have made some. */
+  let standing = new Set<string | undefined>();
+  const readOld = async (path: string): Promise<VaultEntry | undefined> => {
+    try {
+      const entry = await systems.vault().read(path);
+      return standing.has(claimsOf(entry?.token).uid) ? undefined : entry;
+    } catch (error) {
+      return void (obstacle = error as Error);
+    }
+  };
+  const rememberDeparted = async ({ held, location }: Departed): Promise<void> => {
+    const entry = entryOf(held) ?? (location ? await readOld(location) : undefined);
+    if (entry?.server) doomed.push(entry);
+  };
   const remember = async (raise: TokenRaise): Promise<void> => {
     const held = raise.thing.recorded.map((each) => each.held);
-    const delivered = await read(raise).catch((error: Error) => void (obstacle = error));
+    const delivered = await readOld(raise.thing.facts.vaultPath);
     // The state's first: an entry in Vault may have been edited.
     const entry = held.map(entryOf).find(Boolean) ?? delivered;
     if (!entry?.server || raise.to === raise.from) return;
@@ -116,17 +135,40 @@ export async function watchTokens(
   };
   // By the uid that each has now, so that no later call can delete its successor.
   const remover = async ({ holder, namespace, name }: (typeof accounts)[number]) => {
-    const path = `/api/v1/namespaces/${namespace}/serviceaccounts`;
+    const path = accountsPath(namespace);
     const found = (await systems.objects<Listed>(undefined, path, { metadataOnly: true })).get(
       name,
     );
-    const remove = async (): Promise<void> =>
-      found && systems.cluster().delete(`${path}/${name}`, found.metadata.uid);
+    const remove = async () =>
+      found ? systems.cluster().delete(`${path}/${name}`, found.metadata.uid) : "absent";
     return { name: holder, what: `serviceaccount ${namespace}/${name}`, remove };
   };
+  const confirmGone = async (): Promise<void> => {
+    const namespaces = unique([...bySubject.values()].map(({ namespace }) => namespace));
+    const list = (namespace: string) =>
+      systems.cluster().list<Listed>(accountsPath(namespace), { metadataOnly: true });
+    const present = (await pMap(namespaces, list)).flat().map(({ metadata }) => metadata);
+    standing = new Set(present.map(({ uid }) => uid));
+    const { namespace = "", name } =
+      present.find(
+        (each) =>
+          each.deletionTimestamp && bySubject.has(subjectOf(each.namespace ?? "", each.name)),
+      ) ?? {};
+    if (!name) return;
+    const patch = ["-n", namespace, name, "--type=merge", "-p", '{"metadata":{"finalizers":null}}'];
+    throw new Obstacle(
+      `A finalizer keeps the serviceaccount ${namespace}/${name} from being deleted, so its tokens may still work.`,
+      shellLine("kubectl", "patch", "serviceaccount", ...patch),
+    );
+  };
   return {
+    confirmGone,
     doomed: await Promise.all(accounts.map(remover)),
-    recall: () => pMap(raises, remember, CONCURRENCY).then(() => obstacle),
+    recall: async () => {
+      await pMap(raises, remember, CONCURRENCY);
+      await pMap(departed, rememberDeparted, CONCURRENCY);
+      return obstacle;
+    },
     oldRefused: () => pMap(doomed, refused, CONCURRENCY),
     newAccepted: async () => void (await pMap(raises, accepted, CONCURRENCY)),
   };
