@@ -103,7 +103,7 @@ export function refreshOutput(context: Context): Promise<void> {
     if (outputs.length === 0) return;
     const { project, broken } = usablePartOf(openYaml(place), place);
     const { vanished, moves, retargeted } = compareWithRecord(project);
-    const refused = broken ?? [...vanished, ...moves, ...retargeted].length > 0;
+    const refused = !!broken || [...vanished, ...moves, ...retargeted].length > 0;
     for (const outdir of outputs) {
       if (!refused) synthesize(project, outdir);
       else

@@ -54,7 +54,7 @@ export class TerraformFolder {
   /** Runs a command after `init`, and returns all that it printed. */
   async run(args: string[], options: ExecOptions = {}): Promise<string> {
     await this.init();
-    return (await this.raw(args, options)).all ?? "";
+    return (await this.raw(args, options)).all;
   }
 
   apply(args: string[] = [], options: ExecOptions = {}): Promise<string> {

@@ -27,20 +27,20 @@ const PARED: BuildOptions = {
 const SOURCES = { main: "./dist/main.js", keyturn: "./dist/cli/keyturn.js" };
 
 /** What most runs need, and takes longer to find file by file than to run. */
-const FOR_SYNTH =
+const OFTEN_USED =
   /^(zod|yaml|commander|p-limit|p-map|fastest-levenshtein|constructs|cdktf|@cdktf\/provider-\w+)(\/|$)/;
 /** cdktf's zip writer and zod's translations, which keyturn never calls and would load each time. */
 const UNUSED = /^archiver$|\/locales\/index\.cjs$/;
 
-const onlySynthIsBundled: Plugin = {
-  name: "only-synth-is-bundled",
+const onlyOftenUsedIsBundled: Plugin = {
+  name: "only-often-used-is-bundled",
   setup: (bundler) => {
     bundler.onResolve({ filter: /\/aws-sdk$/ }, () => ({
       path: `../${AWS_SDK.outfile}`,
       external: true,
     }));
     bundler.onResolve({ filter: /^[^.]/ }, ({ path, importer }) =>
-      FOR_SYNTH.test(path) || !importer.startsWith(resolve("dist"))
+      OFTEN_USED.test(path) || !importer.startsWith(resolve("dist"))
         ? undefined
         : { external: true },
     );
@@ -104,7 +104,7 @@ async function buildAll(): Promise<void> {
     outfile: join("bin", BUNDLE),
     format: "iife",
     globalName: "programs",
-    plugins: [leaveOut(UNUSED), onlySynthIsBundled],
+    plugins: [leaveOut(UNUSED), onlyOftenUsedIsBundled],
   });
   for (const name of Object.keys(SOURCES)) {
     await buildProgram(name, codeOf(`require("./scripts/launcher").launch(__dirname, "${name}");`));

@@ -72,7 +72,7 @@ function replyOf<T>({ statusCode = 0, headers }: IncomingMessage, text: string):
 
 /** A server that speaks JSON. Any status is a reply; only a failed connection throws. */
 export class JsonApi {
-  private pool?: { readonly connection: Connection; readonly closer: AbortController };
+  private pool?: { readonly agent: Agent; readonly closer: AbortController };
 
   constructor(
     readonly url: string,
@@ -107,10 +107,10 @@ export class JsonApi {
     const closer = new AbortController();
     setMaxListeners(0, closer.signal);
     const secure = url.protocol === "https:" && tlsFor(url, tls, proxy !== undefined);
-    const agent = agentFor(url, proxy, closer.signal);
+    const agent = agentFor(url, proxy, closer.signal) as Agent;
     // On the agent, because Node reuses no connection for a request that has its own check of the name.
-    Object.assign((agent as Agent).options, secure);
-    return { connection: { agent }, closer };
+    Object.assign(agent.options, secure);
+    return { agent, closer };
   }
 
   private send(
@@ -119,11 +119,11 @@ export class JsonApi {
     payload?: string,
     tries = 1,
   ): Promise<[IncomingMessage, string]> {
-    const { connection, closer } = (this.pool ??= this.open(url));
+    const { agent, closer } = (this.pool ??= this.open(url));
     const start = url.protocol === "https:" ? httpsRequest : httpRequest;
     let timer: NodeJS.Timeout;
     return new Promise<[IncomingMessage, string]>((resolve, reject) => {
-      const request = start(url, { ...connection, ...call }, (response) => {
+      const request = start(url, { agent, ...call }, (response) => {
         let text = "";
         response.setEncoding("utf8").on("data", (chunk: string) => (text += chunk));
         response.on("error", reject).on("end", () => resolve([response, text]));

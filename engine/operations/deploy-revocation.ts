@@ -2,9 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import type { Context } from "../context";
 import { kindOf } from "../kinds";
+import { ACCOUNT } from "../kinds/token/recorded";
 import type { Systems } from "../systems";
 import type { Target } from "../target";
 import type { PlannedChange } from "../terraform/plan-text";
+import { isOfType } from "../terraform/state";
 import type { State } from "../terraform/state";
 import { recordedIn } from "../views";
 
@@ -19,7 +21,7 @@ export async function revocationIn(
   { state, systems }: { state: State; systems: Systems },
 ): Promise<(() => Promise<void>) | undefined> {
   const { revocable } = kindOf({ kind: "token" });
-  const accounts = changes.filter(({ type }) => type === "kubernetes_service_account_v1");
+  const accounts = changes.filter(({ type }) => type === ACCOUNT);
   const doing = (...actions: string[]): string[] =>
     accounts.flatMap(({ action, resource }) => (actions.includes(action) ? resource : []));
   const ending = new Set(doing("delete", "replace"));
@@ -27,11 +29,8 @@ export async function revocationIn(
   // An account that has gone already is planned as a creation.
   const remade = new Set([...ending, ...doing("create")]);
   const holders = recordedIn(state, ["token"]);
-  const ownAccounts = new Set(
-    state.objects("kubernetes_service_account_v1").map((each) => each.address),
-  );
   const keepsOne = holders.some(({ resources }) =>
-    resources.issuer.some((address) => ownAccounts.has(address) && !remade.has(address)),
+    resources.issuer.some((address) => isOfType(address, ACCOUNT) && !remade.has(address)),
   );
   if (keepsOne) return undefined;
 

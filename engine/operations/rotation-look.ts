@@ -92,15 +92,15 @@ async function lookForKill(subject: Subject, request: RotateRequest, target: Tar
     return { rotation, systems, reading };
   } catch (error) {
     if (error instanceof InputError || error instanceof TypeError) throw error;
+    // With neither a state nor the cluster, nothing says that there is no token.
+    if (state.isEmpty) throw error;
     const rotation = await decide(target, subject, request, { state });
     const isConcerned = subject.named.length > 0 || request.all || !takesNothing(rotation);
     if (isConcerned && error instanceof Elsewhere && error.pin === "cluster")
       throw new Error(`${error.fault} To revoke, correct the way to the cluster.`, {
         cause: error,
       });
-    // With neither a state nor the cluster, nothing says that there is no token.
-    if (state.isEmpty || (isConcerned && (error instanceof Elsewhere || !isFleet(request))))
-      throw error;
+    if (isConcerned && (error instanceof Elsewhere || !isFleet(request))) throw error;
     return { rotation, systems, reading, unreachable: new Error(messageOf(error)) };
   }
 }

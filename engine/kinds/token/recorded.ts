@@ -9,7 +9,7 @@ import { isOfType } from "../../terraform/state";
 import type { Instance, State } from "../../terraform/state";
 import type { Recorded } from "../kind";
 
-const ACCOUNT = "kubernetes_service_account_v1";
+export const ACCOUNT = "kubernetes_service_account_v1";
 
 export interface Account {
   readonly address: string;
